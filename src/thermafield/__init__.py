@@ -1,0 +1,37 @@
+"""Greenhouse temperature fields, cold spots, sensor placement and frost warnings."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from thermafield.advice.coldspots import coldspots
+    from thermafield.advice.placement import place
+    from thermafield.core.errors import InputError, ThermafieldWarning
+    from thermafield.field.registry import reconstructor
+    from thermafield.forecast.registry import forecaster
+    from thermafield.quality.checks import check
+    from thermafield.quality.reading import read
+
+__all__ = ["InputError", "ThermafieldWarning", "check", "coldspots", "forecaster", "place", "read", "reconstructor"]
+
+# Loaded on first use: `thermafield --help` must not wait for pandas.
+_HOMES = {
+    "InputError": "core.errors",
+    "ThermafieldWarning": "core.errors",
+    "check": "quality.checks",
+    "coldspots": "advice.coldspots",
+    "forecaster": "forecast.registry",
+    "place": "advice.placement",
+    "read": "quality.reading",
+    "reconstructor": "field.registry",
+}
+
+
+def __getattr__(name: str) -> object:
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,0 +1,1 @@
+"""Answers for the grower: cold spots, sensor placement and the frost outlook."""

@@ -1,0 +1,46 @@
+"""Results go to standard output; progress and notes go to standard error."""
+
+import re
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING
+
+from thermafield.core.progress import Advance
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+# Sensor names come from files, and must not be able to steer the terminal.
+_CONTROL_CHARACTERS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+
+
+def show(*lines: str) -> None:
+    for line in lines:
+        print(_CONTROL_CHARACTERS.sub("", line))
+
+
+def tell(*notes: str) -> None:
+    for note in notes:
+        print(_CONTROL_CHARACTERS.sub("", note), file=sys.stderr)
+
+
+def show_json(result: object) -> None:
+    from thermafield.io.json_text import to_json
+
+    print(to_json(result, indent=2))
+
+
+def show_table(table: "pd.DataFrame", decimals: int = 3) -> None:
+    show(table.to_string(index=False, na_rep="–", float_format=lambda value: f"{value:z.{decimals}f}"))
+
+
+@contextmanager
+def progress_bar(description: str, total: float) -> Iterator[Advance]:
+    from rich.console import Console
+    from rich.markup import escape
+    from rich.progress import Progress
+
+    with Progress(console=Console(stderr=True), transient=True, redirect_stdout=False) as bar:
+        job = bar.add_task(escape(description), total=total)
+        yield lambda steps: bar.advance(job, steps)

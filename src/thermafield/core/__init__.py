@@ -1,0 +1,1 @@
+"""The site, its geometry, the readings' schema, units and errors."""

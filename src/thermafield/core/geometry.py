@@ -1,0 +1,145 @@
+"""The house's shape, the grid that fills it, and words for places in it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import xarray as xr
+
+from thermafield.core.arrays import Bools, Floats
+from thermafield.core.errors import InputError
+from thermafield.core.schema import positions, require_positions, sensor_names, site_of
+from thermafield.core.site import House
+
+Spacing = float | Sequence[float] | None
+
+CELL_BUDGET = 30_000
+MAX_CELLS = 200_000_000
+_MOST_NODES = np.array([200, 200, 16])
+_DEFAULT_EAVES = {"box": 1.0, "gable": 0.6, "tunnel": 0.0, "lean-to": 0.3}
+_COMPASS = ("north", "north-east", "east", "south-east", "south", "south-west", "west", "north-west")
+_ROUNDING = 1e-6
+
+
+@dataclass(frozen=True)
+class Grid:
+    """Nodes along each axis. Cells are ordered as (z, y, x)."""
+
+    x: Floats
+    y: Floats
+    z: Floats
+    house: House
+
+    @property
+    def shape(self) -> tuple[int, int, int]:
+        return len(self.z), len(self.y), len(self.x)
+
+    @property
+    def size(self) -> int:
+        return len(self.z) * len(self.y) * len(self.x)
+
+    def points(self) -> Floats:
+        """(cell, 3) positions of all cells, those above the roof too."""
+        cells = np.empty((*self.shape, 3))
+        cells[..., 0], cells[..., 1], cells[..., 2] = self.x, self.y[:, None], self.z[:, None, None]
+        return cells.reshape(-1, 3)
+
+    def inside(self) -> Bools:
+        """For each cell, whether it lies under the roof."""
+        under_roof = self.z[:, None] <= roof_height(self.house, self.y) + _ROUNDING
+        return np.repeat(under_roof.ravel(), len(self.x))
+
+
+def roof_height(house: House, y: Floats) -> Floats:
+    if house.roof == "box" or house.width is None or house.height is None:
+        return np.full(np.shape(y), np.inf)
+    eaves = house.height * _DEFAULT_EAVES[house.roof] if house.eaves is None else house.eaves
+    across = np.clip((y - house.origin[1]) / house.width, 0, 1)
+    rise = {
+        "gable": 1 - np.abs(2 * across - 1),
+        "tunnel": np.sqrt(1 - (2 * across - 1) ** 2),
+        "lean-to": across if house.high_side == "far" else 1 - across,
+    }[house.roof]
+    heights: Floats = eaves + (house.height - eaves) * rise
+    return heights
+
+
+def bounds(readings: xr.Dataset, crop_only: bool = False) -> Floats:
+    """(2, 3) lowest and highest corner: the house where its size is given, and otherwise the sensors' box."""
+    require_positions(readings)
+    site, at = site_of(readings), positions(readings)
+    box = np.array([np.nanmin(at, axis=0), np.nanmax(at, axis=0)])
+    for axis, size in enumerate((site.house.length, site.house.width)):
+        if size is not None:
+            box[:, axis] = site.house.origin[axis], site.house.origin[axis] + size
+    if np.isnan(readings.variables["z"].values).all():
+        return box
+    if crop_only:
+        box[:, 2] = site.crop.heights or box[:, 2]
+    elif site.house.height is not None:
+        box[:, 2] = min(0.0, box[0, 2]), site.house.height
+    return box
+
+
+def make_grid(readings: xr.Dataset, spacing: Spacing = None, crop_only: bool = False, cells: int = CELL_BUDGET) -> Grid:
+    """A grid from wall to wall, no coarser than `spacing`, or of about `cells` cells where none is given."""
+    box = bounds(readings, crop_only)
+    extent = box[1] - box[0]
+    nodes = _nodes_in_budget(extent, cells) if spacing is None else _nodes_at_spacing(extent, spacing)
+    if nodes.prod() > MAX_CELLS:
+        raise InputError(
+            f"That spacing gives {nodes.prod():,.0f} cells, and the limit is {MAX_CELLS:,}.",
+            f"A spacing of {spacing_that_fits(extent, MAX_CELLS):g} m fits.",
+        )
+    x, y, z = (np.linspace(low, high, int(count)) for low, high, count in zip(*box, nodes, strict=True))
+    return Grid(x, y, z, site_of(readings).house)
+
+
+def spacing_that_fits(extent: Floats, cells: float) -> float:
+    """The finest round spacing that covers `extent` with at most `cells` cells."""
+    round_numbers = np.outer(10.0 ** np.arange(-3, 7), (1, 1.5, 2, 2.5, 3, 4, 5, 7.5)).ravel().round(6)
+    fitting = (float(step) for step in round_numbers if _nodes_at_spacing(extent, step).prod() <= cells)
+    return next(fitting, float(extent.max()))
+
+
+def _nodes_at_spacing(extent: Floats, spacing: float | Sequence[float]) -> Floats:
+    steps = np.atleast_1d(np.asarray(spacing, float))
+    if len(steps) not in (1, 3) or not (np.isfinite(steps) & (steps > 0)).all():
+        raise InputError(
+            f"{spacing} is not a grid spacing.", "Give one positive number of metres, or three for x, y, z."
+        )
+    nodes: Floats = np.ceil(extent / steps - _ROUNDING).clip(extent > 0) + 1
+    return nodes
+
+
+def _nodes_in_budget(extent: Floats, cells: int) -> Floats:
+    """Height gets more nodes than its metres alone would earn, since air changes fastest along it."""
+    spread = extent > 0
+    nodes = np.ones(3)
+    if spread.any():
+        share = np.maximum(extent * (1, 1, 2), extent.max() / 12)[spread]
+        nodes[spread] = (share * (cells / share.prod()) ** (1 / spread.sum())).clip(2)
+        most = _MOST_NODES * max(1.0, cells / CELL_BUDGET) ** (1 / 3)
+        if extent[2] < extent.max() and nodes[2] > most[2]:
+            nodes[:2] *= np.where(spread[:2], (nodes[2] / most[2]) ** (1 / spread[:2].sum()), 1)
+            nodes[2] = most[2]
+        nodes = np.minimum(nodes, most.max())
+    return nodes.round()
+
+
+def place_name(readings: xr.Dataset, point: Floats | Sequence[float]) -> str:
+    """Words that lead a person there: "the north-east corner" with a bearing, else "the area near S4"."""
+    house, box, at = site_of(readings).house, bounds(readings), np.asarray(point, float)
+    if house.bearing is None:
+        span = np.where(box[1] > box[0], box[1] - box[0], 1.0)
+        offset = positions(readings) - at
+        # Metres decide, and the share of each axis breaks near ties, such as two sensors on one pole.
+        distance = np.linalg.norm(offset, axis=1) + np.linalg.norm(offset / span, axis=1)
+        return f"the area near {sensor_names(readings)[int(np.nanargmin(distance))]}"
+    from_centre = (at[:2] - box[:, :2].mean(axis=0)) / np.maximum(box[1, :2] - box[0, :2], _ROUNDING)
+    along, across = np.sign(from_centre) * (np.abs(from_centre) > (0.25, 1 / 6))
+    if not along and not across:
+        return "the middle of the house"
+    turn = np.degrees(np.arctan2(across, along)) * (-1 if house.y_side == "left" else 1)
+    direction = _COMPASS[round((house.bearing + turn) / 45) % 8]
+    return f"the {direction} {'corner' if along and across else 'end' if along else 'side'}"

@@ -1,0 +1,101 @@
+"""The readings' schema.
+
+Readings are an `xarray.Dataset` on a regular `time` axis:
+
+- `temperature(time, sensor)` in °C as recorded, NaN where there is no reading; likewise `humidity` and the like;
+- site-wide variables on `time` alone, such as `outside_temperature` or `vent`;
+- coordinates on `sensor`: `x`, `y`, `z` in metres (NaN where unknown) and `accuracy` in °C;
+- after `check`, `flag(time, sensor)`, which is 0 where the temperature may be used;
+- attributes: `site` (JSON), `timezone` (only where times are UTC) and `notes` (one to a line).
+"""
+
+from collections.abc import Iterable
+from functools import lru_cache
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+
+from thermafield.core.arrays import Floats
+from thermafield.core.errors import InputError
+from thermafield.core.site import Site
+
+AXES = ("x", "y", "z")
+DEFAULT_ACCURACY = 0.2
+"""°C that a sensor stays within 95 times in 100, where `sensors.csv` does not say."""
+
+
+def make_readings(
+    temperature: pd.DataFrame,
+    sensors: pd.DataFrame | None = None,
+    site: Site | None = None,
+    timezone: str | None = None,
+) -> xr.Dataset:
+    """Readings from a time × sensor table on a regular axis, and a sensor × (x, y, z, accuracy) table.
+
+    Times are UTC if `timezone` names the zone to show them in, and the wall clock otherwise.
+    """
+    about = (pd.DataFrame() if sensors is None else sensors).reindex(
+        index=temperature.columns, columns=[*AXES, "accuracy"]
+    )
+    about = about.astype(float).fillna({"accuracy": DEFAULT_ACCURACY})
+    coordinates = {
+        name: ("sensor", about[name].to_numpy(), {"units": "m" if name in AXES else "degC"}) for name in about.columns
+    }
+    return xr.Dataset(
+        {"temperature": (("time", "sensor"), temperature.to_numpy(float, copy=True), {"units": "degC"})},
+        coords={
+            "time": temperature.index.to_numpy("datetime64[ns]"),
+            "sensor": np.array([str(name) for name in temperature.columns], dtype=object),
+            **coordinates,
+        },
+        attrs={"site": site_attribute(site or Site())} | ({"timezone": timezone} if timezone else {}),
+    )
+
+
+def site_attribute(site: Site) -> str:
+    return site.model_dump_json(by_alias=True, exclude_defaults=True)
+
+
+def site_of(data: xr.Dataset) -> Site:
+    return _parse_site(data.attrs.get("site", "{}"))
+
+
+@lru_cache(maxsize=256)
+def _parse_site(text: str) -> Site:
+    return Site.model_validate_json(text)
+
+
+def sensor_names(readings: xr.Dataset) -> list[str]:
+    return [str(name) for name in readings.variables["sensor"].values]
+
+
+def positions(readings: xr.Dataset) -> Floats:
+    """(sensor, 3) metres. With no heights at all the site is a plan at z = 0. Unplaced sensors are rows of NaN."""
+    at = np.column_stack([readings.variables[axis].values for axis in AXES]).astype(float)
+    if np.isnan(at[:, 2]).all():
+        at[:, 2] = 0.0
+    at[np.isnan(at).any(axis=1)] = np.nan
+    return at
+
+
+def has_positions(readings: xr.Dataset) -> bool:
+    return bool(np.isfinite(positions(readings)).any())
+
+
+def require_positions(readings: xr.Dataset) -> None:
+    if not has_positions(readings):
+        raise InputError(
+            "A map needs to know where the sensors are, and none has a position.",
+            "Give each sensor's x, y and z in metres in sensors.csv; `thermafield init` writes one to fill in.",
+        )
+
+
+def notes_of(data: xr.Dataset) -> list[str]:
+    """What the user should know about how this data or result came about."""
+    return str(data.attrs.get("notes", "")).splitlines()
+
+
+def with_notes(data: xr.Dataset, notes: Iterable[str]) -> xr.Dataset:
+    merged = dict.fromkeys([*notes_of(data), *(" ".join(note.split()) for note in notes)])
+    return data.assign_attrs(notes="\n".join(merged)) if merged else data

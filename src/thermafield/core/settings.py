@@ -1,0 +1,9 @@
+"""The base of everything that people type into a settings file."""
+
+from pydantic import BaseModel, ConfigDict
+
+
+class Settings(BaseModel):
+    """Frozen, and strict about unknown keys, since a misspelt one would otherwise be ignored in silence."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)

@@ -1,0 +1,34 @@
+"""Temperatures are °C everywhere inside; °F exists only in files and on display."""
+
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+Number = TypeVar("Number", bound=Any)
+
+
+def to_celsius(fahrenheit: Number) -> Number:
+    celsius: Number = (fahrenheit - 32) / 1.8
+    return celsius
+
+
+@dataclass(frozen=True)
+class TemperatureDisplay:
+    """Turns °C into the numbers and words that the user asked to see."""
+
+    fahrenheit: bool = False
+
+    @property
+    def symbol(self) -> str:
+        return "°F" if self.fahrenheit else "°C"
+
+    def level(self, celsius: Number) -> Number:
+        return celsius * 1.8 + 32 if self.fahrenheit else celsius
+
+    def difference(self, kelvin: Number) -> Number:
+        return kelvin * 1.8 if self.fahrenheit else kelvin
+
+    def level_text(self, celsius: float, decimals: int = 1) -> str:
+        return f"{self.level(celsius):z.{decimals}f} {self.symbol}"
+
+    def difference_text(self, kelvin: float, decimals: int = 1) -> str:
+        return f"{self.difference(kelvin):z.{decimals}f} {self.symbol}"

@@ -1,0 +1,1 @@
+"""Holdouts, backtests and metrics."""

@@ -1,0 +1,1 @@
+"""Reconstructors: from readings at sensors to the temperature everywhere."""

@@ -1,0 +1,1 @@
+"""Many sites, and long fields, on Dask."""

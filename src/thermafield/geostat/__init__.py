@@ -1,0 +1,1 @@
+"""Variograms, covariances and kriging, on plain arrays."""

@@ -1,0 +1,1 @@
+"""Logger files in; tables, fields and saved models out."""

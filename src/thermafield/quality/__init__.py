@@ -1,0 +1,1 @@
+"""Flags, alignment and gap filling."""

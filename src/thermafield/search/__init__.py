@@ -1,0 +1,1 @@
+"""Optimisers that share one ask-and-tell interface."""

@@ -1,0 +1,1 @@
+"""The live service: readings in, a dashboard and alerts out."""

@@ -1,0 +1,1 @@
+"""A simulated solar greenhouse, for the demo and for tests that need the true field."""

@@ -1,0 +1,1 @@
+"""Time series mathematics, on plain arrays."""
