@@ -1,0 +1,44 @@
+"""Why a reading is set aside. Each reading has one flag; a missing reading is NaN and has none."""
+
+from enum import IntEnum
+
+
+class Flag(IntEnum):
+    """The numbers are stored in files, so they never change."""
+
+    GOOD = 0
+    FAULT_CODE = 1
+    IMPOSSIBLE = 2
+    STUCK = 3
+    SPIKE = 4
+    RUNAWAY = 5
+    NOT_HUNG = 6
+    TAKEN_DOWN = 7
+    TOGETHER = 8
+    CLOCK = 9
+    SUN = 10
+
+    @property
+    def label(self) -> str:
+        """The flag's name in tables and files, such as "fault-code"."""
+        return self.name.lower().replace("_", "-")
+
+    @property
+    def reason(self) -> str:
+        """Words that finish "These readings were set aside because"."""
+        return _REASONS[self]
+
+
+_REASONS = {
+    Flag.GOOD: "",
+    Flag.FAULT_CODE: "the logger wrote an error code in place of a temperature",
+    Flag.IMPOSSIBLE: "the air in a greenhouse cannot be that hot or that cold",
+    Flag.STUCK: "the sensor repeated one value while the temperature moved",
+    Flag.SPIKE: "the value jumped and came straight back, and no other sensor saw it",
+    Flag.RUNAWAY: "the sensor went further from all the others than the air in one house can",
+    Flag.NOT_HUNG: "the logger was running but not yet hanging in its place",
+    Flag.TAKEN_DOWN: "the logger was still running after it was taken down",
+    Flag.TOGETHER: "the loggers lay side by side to be calibrated",
+    Flag.CLOCK: "the logger's clock differs from the others'",
+    Flag.SUN: "direct sun heated the sensor above the air around it",
+}
