@@ -1,0 +1,61 @@
+"""One self-contained HTML page: it asks the network for nothing, and it prints well."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from markupsafe import Markup
+
+from thermafield.io.atomic import replacing
+from thermafield.report.blocks import Block, stack
+from thermafield.report.templating import asset, plotly_source, render
+
+__all__ = ["Page", "Section", "asset", "plotly_source", "render_page", "write_page"]
+
+_PLOT = 'class="plot"'
+
+
+@dataclass(frozen=True)
+class Section:
+    title: str
+    blocks: Sequence[Block]
+    lead: str = ""
+    """A sentence under the title that says what the section is for."""
+    short_title: str = ""
+    """For the page's menu, where the title is long."""
+    titled: bool = True
+    """False where the blocks bring their own headline, so that the title appears in the menu alone."""
+
+
+@dataclass(frozen=True)
+class Page:
+    title: str
+    sections: Sequence[Section]
+    subtitle: str = ""
+    kind: str = ""
+    """What sort of page it is, such as "Temperature report"."""
+    simulated: bool = False
+    scripts: Sequence[str] = ()
+    """Names of further scripts under `assets`."""
+
+
+def render_page(page: Page) -> str:
+    bodies = [stack(*section.blocks) for section in page.sections]
+    scripts = [asset(name) for name in ("page.js", *page.scripts)]
+    if any(_PLOT in body for body in bodies):
+        scripts.insert(0, plotly_source().read_text(encoding="utf-8"))
+    return str(
+        render(
+            "page.html",
+            page=page,
+            sections=list(zip(page.sections, bodies, strict=True)),
+            style=Markup(asset("style.css")),
+            scripts=[Markup(script) for script in scripts],
+        )
+    )
+
+
+def write_page(path: Path | str, page: Page) -> None:
+    html = render_page(page)
+    with replacing(Path(path)) as draft:
+        draft.write_bytes(html.encode("utf-8"))
