@@ -1,0 +1,33 @@
+"""The two forecasts that every other must beat."""
+
+import numpy as np
+
+from thermafield.core.arrays import Floats, Ints
+from thermafield.forecast.base import Forecaster
+from thermafield.forecast.past import Past
+
+
+class Persistence(Forecaster):
+    """It stays as it is now."""
+
+    name = "persistence"
+    held_out = 1.0
+
+    def __init__(self) -> None:
+        super().__init__()
+
+    def _paths(self, past: Past, origins: Ints) -> Floats:
+        return np.repeat(past.temperature[origins, None], self.leads, axis=1)
+
+
+class Yesterday(Forecaster):
+    """It will be as it was at the same time on the last day."""
+
+    name = "yesterday"
+    held_out = 1.0
+
+    def __init__(self) -> None:
+        super().__init__()
+
+    def _paths(self, past: Past, origins: Ints) -> Floats:
+        return past.day_before(origins, self.leads)

@@ -1,0 +1,153 @@
+"""What a forecaster may know. Row t of every array depends on no reading later than t."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+
+from thermafield.core.arrays import Bools, Floats, Ints, Times
+from thermafield.core.clock import hour_of_day
+from thermafield.core.schema import sensor_names
+from thermafield.quality.checks import usable
+
+DAY = pd.Timedelta("1D")
+FACTOR_LIFE = pd.Timedelta("3h")
+"""How long the last value of a factor stands in for missing ones."""
+_OFFSET_LIFE = pd.Timedelta("12h")
+
+
+@dataclass(frozen=True)
+class Past:
+    temperature: Floats
+    """(time, sensor) °C with gaps filled from the past. NaN only before a sensor's first reading."""
+    observed: Floats
+    """(time, sensor) °C, NaN where missing or flagged. Nothing else may be a target or be scored."""
+    factors: Floats
+    """(time, factor) site-wide variables, and the house's mean of others such as humidity. NaN where unknown."""
+    factor_names: tuple[str, ...]
+    hour: Floats
+    """(time,) hour of the day on the site's clock."""
+    times: Times
+    step: pd.Timedelta
+    sensors: tuple[str, ...]
+    accuracy: Floats
+
+    def __len__(self) -> int:
+        return len(self.times)
+
+    @property
+    def per_day(self) -> int:
+        return self.rows_in(DAY)
+
+    def rows_in(self, span: pd.Timedelta) -> int:
+        return max(1, round(span / self.step))
+
+    def head(self, rows: int) -> "Past":
+        timed = ("temperature", "observed", "factors", "hour", "times")
+        return replace(self, **{name: getattr(self, name)[:rows] for name in timed})
+
+    def after(self, origins: Ints, leads: Ints) -> Floats:
+        """(origin, lead, sensor) the real readings that followed each origin, for training and scoring."""
+        rows = origins[:, None] + leads
+        return np.where((rows < len(self))[..., None], self.observed[np.minimum(rows, len(self) - 1)], np.nan)
+
+    def day_before(self, origins: Ints, leads: int) -> Floats:
+        """(origin, lead, sensor) the last known temperature at each lead's time of day."""
+        rows = origins[:, None] + np.arange(leads) % self.per_day + 1 - self.per_day
+        return np.where((rows >= 0)[..., None], self.temperature[rows.clip(0)], np.nan)
+
+    def silence(self, origins: Ints) -> Ints:
+        """(origin, sensor) rows since the last usable reading."""
+        return origins[:, None] - latest_row(np.isfinite(self.observed))[origins]
+
+
+def factor_names(readings: xr.Dataset) -> tuple[str, ...]:
+    """The numeric variables, other than the temperature, that hold any value."""
+    return tuple(
+        str(name)
+        for name, variable in readings.data_vars.variables.items()
+        if name not in ("temperature", "flag")
+        and variable.dims in (("time",), ("time", "sensor"))
+        and variable.dtype.kind == "f"
+        and np.isfinite(variable.values).any()
+    )
+
+
+def past_of(readings: xr.Dataset, step: pd.Timedelta, sensors: Sequence[str], factors: Sequence[str]) -> Past:
+    """The named sensors and factors. Those that the readings lack are all NaN."""
+    rows = readings.sizes["time"]
+    columns = {name: column for column, name in enumerate(sensor_names(readings))}
+    chosen = np.array([columns.get(name, -1) for name in sensors])
+    observed = np.where(chosen >= 0, usable(readings, past_only=True)[:, chosen], np.nan)
+    known = np.full((rows, len(factors)), np.nan)
+    for column, name in enumerate(factors):
+        if name in readings.variables:
+            values = readings.variables[name].values
+            known[:, column] = values if values.ndim == 1 else mean_of_known(values)
+    return Past(
+        temperature=_filled(observed, step),
+        observed=observed,
+        factors=carried_forward(known, max(1, FACTOR_LIFE // step)),
+        factor_names=tuple(factors),
+        hour=hour_of_day(readings),
+        times=readings.variables["time"].values,
+        step=step,
+        sensors=tuple(sensors),
+        accuracy=readings.variables["accuracy"].values[chosen],
+    )
+
+
+def mean_of_known(values: Floats, axis: int = -1) -> Floats:
+    """The mean of the finite values, and NaN, with no warning, where there are none."""
+    known = np.isfinite(values)
+    with np.errstate(invalid="ignore"):
+        mean: Floats = np.where(known, values, 0).sum(axis) / known.sum(axis)
+    return mean
+
+
+def latest_row(known: Bools) -> Ints:
+    """For each entry, the last row up to its own that is known, or 0."""
+    rows = np.arange(len(known)).reshape(-1, *[1] * (known.ndim - 1))
+    return np.maximum.accumulate(rows * known, axis=0)
+
+
+def carried_forward(values: Floats, at_most: int | None = None) -> Floats:
+    """Each gap along the first axis takes the value before it, for at most so many rows."""
+    known = np.isfinite(values)
+    if known.all():
+        return values
+    latest = latest_row(known)
+    carried = np.take_along_axis(values, latest, axis=0)
+    if at_most is not None:
+        carried[np.arange(len(values))[:, None] - latest > at_most] = np.nan
+    return carried
+
+
+def _filled(observed: Floats, step: pd.Timedelta) -> Floats:
+    """A silent sensor follows the others. With none to follow, it follows its own earlier days."""
+    if np.isfinite(observed).all():
+        return observed
+    alone = _filled_from_earlier_days(observed, step)
+    if observed.shape[1] == 1:
+        return alone
+    change = mean_of_known(np.diff(observed, axis=0))
+    change = np.where(np.isnan(change), mean_of_known(np.diff(alone, axis=0)), change)
+    house = np.concatenate([[0.0], np.nancumsum(change)])[:, None]
+    return np.where(np.isnan(observed), house + _filled_from_earlier_days(observed - house, step), observed)
+
+
+def _filled_from_earlier_days(values: Floats, step: pd.Timedelta) -> Floats:
+    """The last known value at the same time of day, plus the offset from it at which the gap began, which fades."""
+    rows, per_day = len(values), max(1, round(DAY / step))
+    by_day = np.full((-(-rows // per_day) * per_day, values.shape[1]), np.nan)
+    by_day[per_day:rows] = values[: max(0, rows - per_day)]
+    earlier = carried_forward(by_day.reshape(-1, per_day * values.shape[1])).reshape(by_day.shape)[:rows]
+    row, column = np.nonzero(np.isnan(values))
+    last = latest_row(np.isfinite(values))[row, column]
+    fading = np.exp((last - row) * (step / _OFFSET_LIFE))
+    guess = earlier[row, column] + (values[last, column] - earlier[last, column]) * fading
+    filled = values.copy()
+    filled[row, column] = np.where(np.isnan(guess), values[last, column], guess)
+    return filled

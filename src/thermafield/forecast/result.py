@@ -1,0 +1,105 @@
+"""Forecasts from some origins, and their labelled forms."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+
+from thermafield.core.arrays import Floats, Ints
+from thermafield.core.errors import InputError
+from thermafield.core.schema import AXES, sensor_names, with_notes
+from thermafield.forecast.calibration import QUANTILES, Calibration
+from thermafield.forecast.leads import span_text
+from thermafield.forecast.past import Past
+
+OLD_READING = pd.Timedelta("1h")
+_CELSIUS = {"units": "degC"}
+
+
+@dataclass(frozen=True)
+class Forecasts:
+    model: str
+    past: Past
+    origins: Ints
+    paths: Floats
+    """(origin, lead, sensor) °C."""
+    scale: Floats
+    calibration: Calibration
+    notes: tuple[str, ...]
+
+    @property
+    def leads(self) -> Ints:
+        return np.arange(1, self.paths.shape[1] + 1)
+
+    def draws(self, index: int) -> Floats:
+        """(draw, lead, sensor) equally likely courses of the temperature after the origin with this index."""
+        shapes = self.calibration.draws(self.past.hour[self.origins[index]])
+        return self.paths[index].astype(np.float32) + self.scale[index].astype(np.float32) * shapes[..., None]
+
+    def quantiles(self) -> Floats:
+        """(quantile, origin, lead, sensor)."""
+        shapes = np.stack([self.calibration.quantiles(hour) for hour in self.past.hour[self.origins]], axis=1)
+        return self.paths + self.scale * shapes[..., None]
+
+    def extremes(self) -> tuple[Floats, Floats]:
+        """(quantile, origin, sensor) of the lowest and of the highest value over the horizon."""
+        every = (self.draws(index) for index in range(len(self.origins)))
+        both = np.quantile([(draws.min(axis=1), draws.max(axis=1)) for draws in every], QUANTILES, axis=2)
+        return both[:, :, 0], both[:, :, 1]
+
+    def as_prediction(self, readings: xr.Dataset) -> xr.Dataset:
+        """The forecast from the only origin."""
+        if np.isnan(self.paths).all():
+            raise InputError(
+                f"No sensor has a usable reading in the last {span_text(len(self.past) * self.past.step)}.",
+                "End the readings before that gap with --until.",
+            )
+        lowest, highest = self.extremes()
+        variables = {
+            "temperature": (("time", "sensor"), self.paths[0], _CELSIUS),
+            "quantiles": (("quantile", "time", "sensor"), self.quantiles()[:, 0], _CELSIUS),
+            "minimum": (("quantile", "sensor"), lowest[:, 0], _CELSIUS),
+            "maximum": (("quantile", "sensor"), highest[:, 0], _CELSIUS),
+        }
+        times = self.past.times[self.origins[0]] + self.leads * self.past.step.to_timedelta64()
+        return with_notes(self._labelled(readings, variables, time=times), self._silences())
+
+    def as_backtest(self, readings: xr.Dataset) -> xr.Dataset:
+        lowest, highest = self.extremes()
+        variables = {
+            "temperature": (("origin", "lead", "sensor"), self.paths, _CELSIUS),
+            "observed": (("origin", "lead", "sensor"), self.past.after(self.origins, self.leads), _CELSIUS),
+            "quantiles": (("quantile", "origin", "lead", "sensor"), self.quantiles(), _CELSIUS),
+            "minimum": (("quantile", "origin", "sensor"), lowest, _CELSIUS),
+            "maximum": (("quantile", "origin", "sensor"), highest, _CELSIUS),
+        }
+        leads = self.leads * self.past.step.to_timedelta64()
+        return self._labelled(readings, variables, origin=self.past.times[self.origins], lead=leads)
+
+    def _labelled(self, readings: xr.Dataset, variables: dict[str, Any], **axes: Any) -> xr.Dataset:
+        columns = {name: column for column, name in enumerate(sensor_names(readings))}
+        chosen = np.array([columns.get(name, -1) for name in self.past.sensors])
+        places = {
+            name: ("sensor", np.where(chosen >= 0, variable.values[chosen], np.nan), variable.attrs)
+            for name in (*AXES, "accuracy")
+            for variable in [readings.variables[name]]
+        }
+        coordinates = axes | {"quantile": list(QUANTILES), "sensor": np.array(self.past.sensors, object)} | places
+        kept = {name: readings.attrs[name] for name in ("site", "timezone") if name in readings.attrs}
+        return with_notes(xr.Dataset(variables, coordinates, kept | {"model": self.model}), self.notes)
+
+    def _silences(self) -> list[str]:
+        sensors = np.array(self.past.sensors)
+        gone = np.isnan(self.paths[0, 0])
+        silence = self.past.silence(self.origins)[0]
+        old = ~gone & (silence > 0) & (silence >= OLD_READING / self.past.step)
+        notes = [
+            f"The last usable reading of {', '.join(sensors[old & (silence == rows)])} is "
+            f"{span_text(int(rows) * self.past.step)} older than the start of the forecast, which is less sure there."
+            for rows in np.unique(silence[old])
+        ]
+        if gone.any():
+            notes.append(f"There is no forecast for {', '.join(sensors[gone])}: no recent reading is usable.")
+        return notes
