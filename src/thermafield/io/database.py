@@ -1,0 +1,146 @@
+"""A site's database: the readings that reached the live service, and what was set on its dashboard.
+
+Times are milliseconds since 1970 in UTC. Readings are ordered by time, so a recent period costs the same to read
+however much lies before it.
+"""
+
+import sqlite3
+from collections.abc import Iterator, Sequence
+from contextlib import AbstractContextManager
+from itertools import chain
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from thermafield.io.sqlite import Migrations, open_for_writing, snapshot, transaction
+
+DATABASE_NAME = "thermafield.db"
+MIGRATIONS: Migrations = (
+    (
+        """CREATE TABLE series (
+            id INTEGER PRIMARY KEY,
+            sensor TEXT NOT NULL,   -- '' for what concerns the whole site
+            variable TEXT NOT NULL,
+            live INTEGER NOT NULL,  -- 0 while it is known from imported files only
+            UNIQUE (sensor, variable))""",
+        """CREATE TABLE readings (
+            time INTEGER NOT NULL, series INTEGER NOT NULL, value REAL NOT NULL,
+            PRIMARY KEY (time, series)) WITHOUT ROWID""",
+        "CREATE TABLE retired (sensor TEXT PRIMARY KEY, until INTEGER NOT NULL)",
+        "CREATE TABLE edits (key TEXT PRIMARY KEY, value TEXT NOT NULL, typed TEXT NOT NULL)",
+    ),
+)
+
+Row = tuple[int, int, float]
+"""Time, series and value."""
+
+_ROW_TYPE = np.dtype([("time", np.int64), ("series", np.int32), ("value", np.float64)])
+_ROWS_IN_A_STATEMENT = (256, 16, 1)
+_LAST_TIME = np.iinfo(np.int64).max
+_SAME_VALUE = 1e-6
+
+
+def view(folder: Path) -> AbstractContextManager[sqlite3.Connection]:
+    return snapshot(folder / DATABASE_NAME, MIGRATIONS)
+
+
+def has_database(folder: Path) -> bool:
+    return (folder / DATABASE_NAME).is_file()
+
+
+def stored_readings(
+    folder: Path, since: float = -1e12, until: float = 1e12, variable: str | None = None
+) -> pd.DataFrame:
+    """A long table of time (UTC), sensor, variable and value, between two times in seconds since 1970.
+
+    What a sensor sent after it was retired is left out. A folder with no database gives no rows.
+    """
+    series, rows = [], np.empty(0, _ROW_TYPE)
+    if has_database(folder):
+        with view(folder) as database:
+            series = database.execute(
+                "SELECT id, sensor, variable, ifnull(until, ?) FROM series LEFT JOIN retired USING (sensor)",
+                (_LAST_TIME,),
+            ).fetchall()
+            query = "SELECT time, series, value FROM readings WHERE time BETWEEN ? AND ?"
+            if variable:
+                query += f" AND series IN ({','.join(str(row[0]) for row in series if row[2] == variable)})"
+            rows = np.fromiter(database.execute(query, (round(since * 1000), round(until * 1000))), _ROW_TYPE)
+    about = pd.DataFrame(series, columns=["id", "sensor", "variable", "until"])
+    which = pd.Index(about["id"]).get_indexer(pd.Index(rows["series"]))
+    counted = rows["time"] < about["until"].to_numpy(np.int64)[which]
+    rows, which = rows[counted], which[counted]
+    return pd.DataFrame(
+        {
+            "time": pd.DatetimeIndex(rows["time"].astype("datetime64[ms]").astype("datetime64[ns]"), tz="UTC"),
+            "sensor": pd.Categorical(about["sensor"].astype(str)).take(which).remove_unused_categories(),
+            "variable": pd.Categorical(about["variable"].astype(str)).take(which).remove_unused_categories(),
+            "value": rows["value"],
+        }
+    )
+
+
+def retired_sensors(folder: Path) -> dict[str, float]:
+    """The second from which each retired sensor's readings no longer count."""
+    with view(folder) as database:
+        return dict(database.execute("SELECT sensor, until / 1000.0 FROM retired"))
+
+
+class Database:
+    """The writing side. Each method is one transaction, and raises `sqlite3.Error` if it did not reach the disk."""
+
+    def __init__(self, folder: Path) -> None:
+        self.connection = open_for_writing(folder / DATABASE_NAME, MIGRATIONS)
+        self.series: dict[tuple[str, str], int] = {}
+        """The number of each sensor and variable."""
+        self.live_series: dict[tuple[str, str], int] = {}
+        self._load_series()
+
+    def add_series(self, names: Sequence[tuple[str, str]], live: bool) -> None:
+        with transaction(self.connection):
+            self.connection.executemany(
+                """INSERT INTO series (sensor, variable, live) VALUES (?, ?, ?)
+                ON CONFLICT (sensor, variable) DO UPDATE SET live = max(live, excluded.live)""",
+                [(*name, live) for name in names],
+            )
+        self._load_series()
+
+    def add(self, rows: Sequence[Row]) -> int:
+        """Returns how many were new. Where a series already has a value at that time, the first one stays."""
+        before = self.connection.total_changes
+        with transaction(self.connection):
+            # Many rows to a statement take half the time of `executemany`, and let other threads run meanwhile.
+            for part in _in_parts(rows):
+                statement = "INSERT OR IGNORE INTO readings VALUES " + ",".join(["(?,?,?)"] * len(part))
+                self.connection.execute(statement, tuple(chain.from_iterable(part)))
+        return self.connection.total_changes - before
+
+    def contradicted(self, rows: Sequence[Row]) -> list[int]:
+        """The positions of those rows for whose series and time another value is stored."""
+        query = "SELECT 1 FROM readings WHERE time = ? AND series = ? AND abs(value - ?) > ?"
+        return [at for at, row in enumerate(rows) if self.connection.execute(query, (*row, _SAME_VALUE)).fetchone()]
+
+    def retire(self, sensor: str, until: float | None) -> None:
+        """Stops counting the sensor's readings from that second on. None counts all of them again."""
+        if until is None:
+            self.connection.execute("DELETE FROM retired WHERE sensor = ?", (sensor,))
+        else:
+            self.connection.execute("REPLACE INTO retired VALUES (?, ?)", (sensor, round(until * 1000)))
+
+    def close(self) -> None:
+        self.connection.close()
+
+    def _load_series(self) -> None:
+        rows = self.connection.execute("SELECT sensor, variable, id, live FROM series ORDER BY id").fetchall()
+        self.series = {(sensor, variable): number for sensor, variable, number, _ in rows}
+        self.live_series = {(sensor, variable): number for sensor, variable, number, live in rows if live}
+
+
+def _in_parts(rows: Sequence[Row]) -> Iterator[Sequence[Row]]:
+    """Parts of only a few lengths, so that each statement is compiled once."""
+    start = 0
+    for length in _ROWS_IN_A_STATEMENT:
+        while len(rows) - start >= length:
+            yield rows[start : start + length]
+            start += length
