@@ -5,14 +5,32 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from thermafield.advice.coldspots import coldspots
+    from thermafield.advice.compare import compare
+    from thermafield.advice.humidity import humidity
+    from thermafield.advice.outlook import outlook
     from thermafield.advice.placement import place
+    from thermafield.advice.survey import survey_plan
     from thermafield.core.errors import InputError, ThermafieldWarning
     from thermafield.field.registry import reconstructor
-    from thermafield.forecast.registry import forecaster
+    from thermafield.forecast.registry import forecaster, load_forecaster
     from thermafield.quality.checks import check
     from thermafield.quality.reading import read
 
-__all__ = ["InputError", "ThermafieldWarning", "check", "coldspots", "forecaster", "place", "read", "reconstructor"]
+__all__ = [
+    "InputError",
+    "ThermafieldWarning",
+    "check",
+    "coldspots",
+    "compare",
+    "forecaster",
+    "humidity",
+    "load_forecaster",
+    "outlook",
+    "place",
+    "read",
+    "reconstructor",
+    "survey_plan",
+]
 
 # Loaded on first use: `thermafield --help` must not wait for pandas.
 _HOMES = {
@@ -20,10 +38,15 @@ _HOMES = {
     "ThermafieldWarning": "core.errors",
     "check": "quality.checks",
     "coldspots": "advice.coldspots",
+    "compare": "advice.compare",
     "forecaster": "forecast.registry",
+    "humidity": "advice.humidity",
+    "load_forecaster": "forecast.registry",
+    "outlook": "advice.outlook",
     "place": "advice.placement",
     "read": "quality.reading",
     "reconstructor": "field.registry",
+    "survey_plan": "advice.survey",
 }
 
 

@@ -21,6 +21,7 @@ COMMANDS = (
     "field",
     "coldspots",
     "place",
+    "humidity",
     "forecast",
     "tune",
     "serve",

@@ -15,7 +15,8 @@ from thermafield.quality.reading import read
 
 def load_site(site: Path, start: str | None = None, until: str | None = None) -> xr.Dataset:
     """A site's checked readings for the period asked for. Their notes go to standard error."""
-    readings = check(between(read(site), start, until))
+    # Checks see the whole record, since the hours around the period tell a fault from weather.
+    readings = between(check(read(site)), start, until)
     tell(*notes_of(readings))
     return readings
 

@@ -85,7 +85,7 @@ def make_grid(readings: xr.Dataset, spacing: Spacing = None, crop_only: bool = F
     """A grid from wall to wall, no coarser than `spacing`, or of about `cells` cells where none is given."""
     box = bounds(readings, crop_only)
     extent = box[1] - box[0]
-    nodes = _nodes_in_budget(extent, cells) if spacing is None else _nodes_at_spacing(extent, spacing)
+    nodes = _nodes_in_budget(extent, cells) if spacing is None else nodes_at_spacing(extent, spacing)
     if nodes.prod() > MAX_CELLS:
         raise InputError(
             f"That spacing gives {nodes.prod():,.0f} cells, and the limit is {MAX_CELLS:,}.",
@@ -98,11 +98,11 @@ def make_grid(readings: xr.Dataset, spacing: Spacing = None, crop_only: bool = F
 def spacing_that_fits(extent: Floats, cells: float) -> float:
     """The finest round spacing that covers `extent` with at most `cells` cells."""
     round_numbers = np.outer(10.0 ** np.arange(-3, 7), (1, 1.5, 2, 2.5, 3, 4, 5, 7.5)).ravel().round(6)
-    fitting = (float(step) for step in round_numbers if _nodes_at_spacing(extent, step).prod() <= cells)
+    fitting = (float(step) for step in round_numbers if nodes_at_spacing(extent, step).prod() <= cells)
     return next(fitting, float(extent.max()))
 
 
-def _nodes_at_spacing(extent: Floats, spacing: float | Sequence[float]) -> Floats:
+def nodes_at_spacing(extent: Floats, spacing: float | Sequence[float]) -> Floats:
     steps = np.atleast_1d(np.asarray(spacing, float))
     if len(steps) not in (1, 3) or not (np.isfinite(steps) & (steps > 0)).all():
         raise InputError(

@@ -1,0 +1,35 @@
+from typing import Annotated
+
+import typer
+
+from thermafield.cli.options import AsJson, From, SitePath, Until
+from thermafield.cli.output import show, show_json, show_table
+
+
+def command(
+    site: SitePath,
+    methods: Annotated[
+        list[str] | None,
+        typer.Option("--method", help="A method to compare; repeat it for more. [default: auto and the baselines]"),
+    ] = None,
+    folds: Annotated[int, typer.Option(min=2, help="How many groups are hidden in turn.")] = 10,
+    start: From = None,
+    until: Until = None,
+    as_json: AsJson = False,
+) -> None:
+    """Compare maps at hidden sensors and hidden poles."""
+    from thermafield.cli.inputs import load_site
+    from thermafield.core.schema import site_of
+    from thermafield.evaluate.field import USUAL_METHODS, beats_the_mean, evaluate_field
+
+    readings = load_site(site, start, until)
+    table = evaluate_field(readings, methods or USUAL_METHODS, folds=folds)
+    simulated = site_of(readings).simulated
+    if as_json:
+        show_json({"simulated": simulated, "scores": table})
+        return
+    show(f"Errors in °C at {'simulated ' if simulated else ''}readings that each method never saw:")
+    show_table(table)
+    show("coverage: the share of readings inside the 90 % interval. vs_mean: RMSE as a share of the plain mean's.")
+    if not any(beats_the_mean(table, method) for method in table["method"]):
+        show("No map here is better than the plain mean of the sensors.")

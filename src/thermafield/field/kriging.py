@@ -1,0 +1,109 @@
+"""Paper A's 3D ordinary kriging, with one variogram pooled over all frames."""
+
+import numpy as np
+import xarray as xr
+
+from thermafield.core.arrays import Floats
+from thermafield.core.errors import InputError
+from thermafield.core.geometry import bounds, make_grid
+from thermafield.field.base import Reconstructor, Surface
+from thermafield.field.kriged_surface import KrigedSurface, kriged_frames
+from thermafield.field.sensors import (
+    FLAT_NOTE,
+    PlacedSensors,
+    is_flat,
+    placed_sensors,
+    require_readings,
+    shared_places,
+    unplaced_notes,
+)
+from thermafield.geostat.calibration import leave_one_out_scale, sample_rows
+from thermafield.geostat.choice import best_model, leave_one_out_errors
+from thermafield.geostat.covariance import Covariance
+from thermafield.geostat.gaps import fill_gaps
+from thermafield.geostat.kriging import KrigingSystem
+from thermafield.geostat.variogram import MODELS, empirical_variogram, fit_axis_ranges, fit_variogram, sensor_pairs
+
+_POOLED_FRAMES = 20_000
+_TRIAL_FRAMES = 200
+_OVERSHOOT = 0.25
+"""The share of a frame's spread by which an estimate may pass its readings before it counts as an artefact."""
+
+
+class Kriging(Reconstructor):
+    """`model` is "spherical", "exponential", "gaussian", or "best" to choose by leave-one-out.
+
+    `anisotropic` fits a range for each axis. A given `covariance` is used instead of a fitted one.
+    In every case the nugget is at least the sensors' noise.
+    """
+
+    name = "kriging"
+    covariance: Covariance
+
+    def __init__(self, model: str = "spherical", anisotropic: bool = False, covariance: Covariance | None = None):
+        if model not in (*MODELS, "best"):
+            raise InputError(f"{model!r} is not a variogram model.", f"Choose {', '.join(MODELS)} or best.")
+        self._shapes, self._anisotropic, self._given = MODELS if model == "best" else (model,), anisotropic, covariance
+
+    def _fit(self, readings: xr.Dataset) -> None:
+        sensors = placed_sensors(readings)
+        require_readings(sensors.values)
+        self.notes += unplaced_notes(readings)
+        for warning in shared_places(readings):
+            self._warn(warning)
+        least_noise = float(sensors.noise.min())
+        if self._given is None and is_flat(sensors.values):
+            self.notes += [FLAT_NOTE] if len(sensors.at) > 1 else []
+            self.covariance, self._scale = flat_covariance(least_noise), 1.0
+            return
+        self.covariance = (self._given or self._fitted(sensors)).with_nugget_at_least(least_noise)
+        if any(term.shape == "gaussian" for term in self.covariance.terms):
+            self._tame_overshoot(sensors, make_grid(readings, cells=1000).points())
+        self._scale = leave_one_out_scale(sensor_system(self.covariance, sensors), sensors.values)
+
+    def _surface(self, readings: xr.Dataset, points: Floats) -> Surface:
+        sensors = placed_sensors(readings)
+        system = sensor_system(self.covariance, sensors)
+        frames = kriged_frames(system, sensors.values, self._scale, float(np.sqrt(sensors.noise.min())))
+        return KrigedSurface(system, frames, points, bounds(readings))
+
+    def _fitted(self, sensors: PlacedSensors) -> Covariance:
+        pairs = sensor_pairs(sensors.at, sensors.values[sample_rows(sensors.values, _POOLED_FRAMES)])
+        variogram = empirical_variogram(pairs)
+        models = {
+            shape: (
+                fit_axis_ranges(pairs, shape) if self._anisotropic else fit_variogram(variogram, shape)
+            ).with_nugget_at_least(float(sensors.noise.min()))
+            for shape in self._shapes
+        }
+        if len(models) == 1:
+            return models[self._shapes[0]]
+        sample = sensors.values[sample_rows(sensors.values, _TRIAL_FRAMES)]
+        return models[best_model(leave_one_out_errors(models, sensors.at, sample))]
+
+    def _tame_overshoot(self, sensors: PlacedSensors, points: Floats) -> None:
+        """The Gaussian model swings wildly between rough readings. More nugget is the cure."""
+        sample, asked = sensors.values[sample_rows(sensors.values, _TRIAL_FRAMES)], self.covariance
+        lowest, highest = np.fmin.reduce(sample, axis=1), np.fmax.reduce(sample, axis=1)
+        margin = _OVERSHOOT * (highest - lowest) + 2 * np.sqrt(sensors.noise.max())
+        while self.covariance.nugget < asked.sill:
+            system = sensor_system(self.covariance, sensors)
+            field = fill_gaps(system.precision, sample) @ system.weights(points).matrix
+            if (field.min(axis=1) >= lowest - margin).all() and (field.max(axis=1) <= highest + margin).all():
+                break
+            self.covariance = self.covariance.with_nugget_at_least(2 * self.covariance.nugget)
+        if self.covariance is not asked:
+            self._warn(
+                "The Gaussian variogram gave estimates far outside the readings, "
+                f"so its nugget was raised from {asked.nugget:.2g} to {self.covariance.nugget:.2g} °C²."
+            )
+
+
+def flat_covariance(noise: float) -> Covariance:
+    """For readings that show no structure: each is good to its stated accuracy, and no better."""
+    return Covariance((), nugget=4 * noise)
+
+
+def sensor_system(covariance: Covariance, sensors: PlacedSensors) -> KrigingSystem:
+    """A sensor that is stated to be noisier than the nugget counts for less."""
+    return KrigingSystem(covariance, sensors.at, np.maximum(sensors.noise - covariance.nugget, 0))

@@ -1,0 +1,78 @@
+"""The sensors that a map can use, as plain arrays."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import xarray as xr
+
+from thermafield.core.arrays import Floats, Ints
+from thermafield.core.errors import InputError
+from thermafield.core.schema import positions, require_positions, sensor_names
+from thermafield.quality.checks import usable
+
+SAME_PLACE = 0.01
+"""Metres within which two sensors count as hanging at one place."""
+FLAT_NOTE = "All sensors read the same, so no spatial structure could be fitted and the field is flat."
+
+
+@dataclass(frozen=True)
+class PlacedSensors:
+    columns: Ints
+    """Where each stands among all the sensors of the readings."""
+    at: Floats
+    values: Floats
+    """(time, sensor), NaN where a reading is missing or flagged."""
+    noise: Floats
+    """Error variance of each sensor."""
+
+
+def sensor_noise(readings: xr.Dataset) -> Floats:
+    """Error variance of each sensor. Its stated accuracy is taken as two standard deviations."""
+    noise: Floats = np.square(np.maximum(readings.variables["accuracy"].values, 1e-4) / 2)
+    return noise
+
+
+def placed_sensors(readings: xr.Dataset) -> PlacedSensors:
+    """Those with a position and at least one usable reading, or all with a position where none has any."""
+    require_positions(readings)
+    at, values = positions(readings), usable(readings)
+    placed = np.isfinite(at[:, 0])
+    reporting = placed & ~np.isnan(values).all(axis=0)
+    columns = np.flatnonzero(reporting if reporting.any() else placed)
+    chosen = values if len(columns) == len(at) else values[:, columns]
+    return PlacedSensors(columns, at[columns], chosen, sensor_noise(readings)[columns])
+
+
+def require_readings(values: Floats) -> None:
+    if np.isnan(values).all():
+        raise InputError(
+            "There is no usable reading to fit to: all are missing, flagged, or from sensors with no position.",
+            "`thermafield read` lists what was flagged and why.",
+        )
+
+
+def is_flat(values: Floats) -> bool:
+    """Whether no two sensors ever differ."""
+    return not (np.fmax.reduce(values, axis=1) - np.fmin.reduce(values, axis=1) > 1e-9).any()
+
+
+def shared_places(readings: xr.Dataset) -> list[str]:
+    """A warning for each group of sensors that report from one place at the same time."""
+    at, names = positions(readings), np.array(sensor_names(readings))
+    near = np.linalg.norm(at[:, None] - at, axis=2) <= SAME_PLACE
+    groups = dict.fromkeys(tuple(np.flatnonzero(row)) for row in near[near.sum(axis=1) > 1])
+    if not groups:
+        return []
+    reporting = np.isfinite(usable(readings))
+    return [
+        f"{' and '.join(names[list(group)])} hang at the same place, so the map shows their average there."
+        for group in groups
+        if (reporting[:, group].sum(axis=1) > 1).any()
+    ]
+
+
+def unplaced_notes(readings: xr.Dataset) -> list[str]:
+    unplaced = np.array(sensor_names(readings))[np.isnan(positions(readings)[:, 0])]
+    if len(unplaced) in (0, readings.sizes["sensor"]):
+        return []
+    return [f"Not on the map until sensors.csv gives x, y and z: {', '.join(unplaced)}."]

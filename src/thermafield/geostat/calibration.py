@@ -1,0 +1,34 @@
+"""Spreads that hold real readings as often as they claim."""
+
+import numpy as np
+
+from thermafield.core.arrays import Floats, Ints
+from thermafield.geostat.gaps import leave_one_out
+from thermafield.geostat.kriging import KrigingSystem
+
+Z90 = 1.645
+_CALIBRATION_FRAMES = 64
+
+
+def sample_rows(values: Floats, most: int, reporting: int = 2) -> Ints:
+    """Up to `most` frames with enough sensors reporting, spread over the record and out of step with the day."""
+    rows = np.flatnonzero(np.count_nonzero(np.isfinite(values), axis=1) >= reporting)
+    if len(rows) <= most:
+        return rows
+    golden_steps = np.arange(most) * 0.6180339887 % 1
+    return rows[np.unique(((np.arange(most) + golden_steps) * len(rows) / most).astype(int))]
+
+
+def scale_to_hold(standardised: Floats) -> float:
+    """The factor on a spread that makes ±1.645 of it hold nine in ten of these errors; 1 where there are none."""
+    sizes = np.abs(standardised[np.isfinite(standardised)])
+    if not len(sizes):
+        return 1.0
+    return float(np.quantile(sizes, min(1.0, 0.9 * (1 + 1 / len(sizes))))) / Z90
+
+
+def leave_one_out_scale(system: KrigingSystem, values: Floats) -> float:
+    """The factor on the kriging standard deviation that real readings, left out one at a time, ask for."""
+    sample = values[sample_rows(values, _CALIBRATION_FRAMES)]
+    estimate, variance = leave_one_out(system.precision, sample)
+    return scale_to_hold((estimate - sample) / np.sqrt(variance))

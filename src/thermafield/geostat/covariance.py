@@ -1,0 +1,91 @@
+"""Covariance models.
+
+A range is the practical range: the distance at which the correlation is 0 (spherical) or about 0.05 (the others).
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+
+from thermafield.core.arrays import Floats
+
+MATERN_DECAY = 4.75
+
+
+def _spherical(distance: Floats) -> Floats:
+    within = np.minimum(distance, 1)
+    correlation: Floats = 1 + within * (0.5 * within * within - 1.5)
+    return correlation
+
+
+def _matern(distance: Floats) -> Floats:
+    decay = MATERN_DECAY * distance
+    correlation: Floats = (1 + decay) * _fall(decay)
+    return correlation
+
+
+def _fall(exponent: Floats) -> Floats:
+    # Past e^-40 nothing matters, and subnormal numbers would slow every later product.
+    fallen: Floats = np.exp(-np.minimum(exponent, 40))
+    return fallen
+
+
+# Correlation as a function of distance in ranges. "matern" has smoothness 3/2.
+SHAPES: dict[str, Callable[[Floats], Floats]] = {
+    "spherical": _spherical,
+    "exponential": lambda distance: _fall(3 * distance),
+    "gaussian": lambda distance: _fall(3 * distance * distance),
+    "matern": _matern,
+}
+
+
+@dataclass(frozen=True)
+class Term:
+    shape: str
+    sill: float
+    """°C², without the nugget."""
+    ranges: tuple[float, float, float]
+    """Metres along x, y and z. Along an axis with an infinite range the term does not vary."""
+
+
+@dataclass(frozen=True)
+class Covariance:
+    """A sum of terms, and a nugget that belongs to the reading and not to the air."""
+
+    terms: tuple[Term, ...]
+    nugget: float
+
+    @classmethod
+    def simple(cls, shape: str, nugget: float, sill: float, reach: float | tuple[float, float, float]) -> Self:
+        """A textbook variogram. `sill` includes the nugget; `reach` is one range, or one for each axis."""
+        x, y, z = np.broadcast_to(reach, 3).tolist()
+        return cls((Term(shape, sill - nugget, (x, y, z)),), nugget)
+
+    @property
+    def sill(self) -> float:
+        return self.nugget + sum(term.sill for term in self.terms)
+
+    def with_nugget_at_least(self, nugget: float) -> Self:
+        return replace(self, nugget=max(self.nugget, nugget))
+
+    def between(self, first: Floats, second: Floats) -> Floats:
+        """(first, second) covariance of the air, in the precision of `second`."""
+        squares = [
+            np.square(first[:, axis, None].astype(second.dtype) - np.ascontiguousarray(second[:, axis]))
+            for axis in range(3)
+        ]
+        total = np.zeros_like(squares[0])
+        for term in self.terms:
+            scaled = np.zeros_like(total)
+            for square, reach in zip(squares, term.ranges, strict=True):
+                if np.isfinite(reach):
+                    scaled += square * float(reach) ** -2
+            total += float(term.sill) * SHAPES[term.shape](np.sqrt(scaled, out=scaled))
+        return total
+
+    def semivariance(self, offsets: Floats) -> Floats:
+        """The variogram at (lag, 3) offsets."""
+        semivariance: Floats = self.sill - self.between(np.zeros((1, 3)), offsets)[0]
+        return semivariance

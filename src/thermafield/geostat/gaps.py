@@ -1,0 +1,92 @@
+"""Missing sensors, estimated from those that report, for frames that share a covariance but not a mean."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from thermafield.core.arrays import Bools, Floats, Ints
+
+_BATCH_ELEMENTS = 2_000_000
+
+
+class GapError(NamedTuple):
+    """The error of the estimates for `sensors` in `rows`, whose covariance is `factor.T @ factor`."""
+
+    rows: Ints
+    sensors: Ints
+    factor: Floats
+
+
+def contrast_precision(covariance: Floats) -> Floats:
+    """The inverse covariance with the unknown common mean projected out: the heart of ordinary kriging."""
+    inverse = np.linalg.inv(covariance)
+    totals = inverse.sum(axis=0)
+    precision: Floats = inverse - np.outer(totals, totals) / totals.sum()
+    return (precision + precision.T) / 2
+
+
+def frame_means(values: Floats) -> Floats:
+    """The mean of each frame's readings, NaN where it has none."""
+    known = np.isfinite(values)
+    with np.errstate(invalid="ignore"):
+        means: Floats = np.sum(values, axis=1, where=known) / np.count_nonzero(known, axis=1)
+    return means
+
+
+def fill_gaps(precision: Floats, values: Floats) -> Floats:
+    """(frame, sensor) values with each NaN replaced by its kriged estimate. Frames with no reading stay NaN."""
+    missing = np.isnan(values)
+    if not missing.any():
+        return values
+    level = frame_means(values)[:, None]
+    filled = np.where(missing, 0.0, values - level)
+    pull = filled @ precision
+    for groups, sensors, blocks in _missing_blocks(precision, missing):
+        sizes = np.fromiter(map(len, groups), int)
+        alone = np.flatnonzero(sizes == 1)
+        if len(alone):
+            rows = np.array([groups[group] for group in alone])
+            filled[rows, sensors[alone]] = -np.linalg.solve(blocks[alone], pull[rows, sensors[alone], None])[..., 0]
+        for group in np.flatnonzero(sizes > 1):
+            cells = np.ix_(groups[group], sensors[group])
+            filled[cells] = -np.linalg.solve(blocks[group], pull[cells].T).T
+    return np.where(missing, filled + level, values)
+
+
+def gap_errors(precision: Floats, missing: Bools) -> Iterator[GapError]:
+    """One error for each distinct set of missing sensors, bar the complete frames and the empty ones."""
+    for groups, sensors, blocks in _missing_blocks(precision, missing):
+        yield from map(GapError, groups, sensors, np.linalg.inv(np.linalg.cholesky(blocks)))
+
+
+def leave_one_out(precision: Floats, values: Floats) -> tuple[Floats, Floats]:
+    """Each reading's kriged estimate from the rest of its frame, and that estimate's kriging variance."""
+    missing = np.isnan(values)
+    filled = fill_gaps(precision, values)
+    diagonal = np.tile(np.diag(precision), (len(values), 1))
+    for error in gap_errors(precision, missing):
+        diagonal[error.rows] -= np.square(error.factor @ precision[error.sensors]).sum(axis=0)
+    diagonal[missing | (np.count_nonzero(~missing, axis=1) < 2)[:, None]] = np.nan
+    return values - (filled - filled.mean(axis=1, keepdims=True)) @ precision / diagonal, 1 / diagonal
+
+
+def distinct_rows(mask: Bools) -> tuple[Bools, list[Ints]]:
+    """The distinct rows of a mask, and where each of them stands."""
+    packed = np.ascontiguousarray(np.packbits(mask, axis=1))
+    _, first, which = np.unique(packed.view(f"V{packed.shape[1]}").ravel(), return_index=True, return_inverse=True)
+    order, ends = np.argsort(which, kind="stable"), np.cumsum(np.bincount(which)).tolist()
+    return mask[first], [order[start:end] for start, end in zip([0, *ends], ends, strict=False)]
+
+
+def _missing_blocks(precision: Floats, missing: Bools) -> Iterator[tuple[list[Ints], Ints, Floats]]:
+    """Batches of patterns that miss equally many sensors: their rows, those sensors, and their precision blocks."""
+    if not missing.any():
+        return
+    patterns, rows = distinct_rows(missing)
+    counts = np.count_nonzero(patterns, axis=1)
+    for count in np.unique(counts[(counts > 0) & (counts < missing.shape[1])]):
+        alike = np.flatnonzero(counts == count)
+        for batch in np.array_split(alike, min(len(alike), 1 + len(alike) * count**2 // _BATCH_ELEMENTS)):
+            sensors = np.nonzero(patterns[batch])[1].reshape(-1, count)
+            yield [rows[pattern] for pattern in batch], sensors, precision[sensors[:, :, None], sensors[:, None, :]]
