@@ -1,0 +1,123 @@
+"""Recurrent layers. Sequences are (step, batch, feature)."""
+
+from typing import Self
+
+import equinox as eqx
+import jax
+import jax.numpy as jnp
+import numpy as np
+
+from thermafield.neural.layers import Weights, uniform, zero_padded
+
+Pair = tuple[jax.Array, jax.Array]
+Trace = tuple[jax.Array, jax.Array, jax.Array, jax.Array]
+
+
+class Lstm(eqx.Module):
+    """Columns hold the input, forget, candidate and output gates in turn."""
+
+    input_weight: Weights
+    state_weight: Weights
+    bias: Weights
+
+    @classmethod
+    def random(cls, inputs: int, units: int, rng: np.random.Generator) -> Self:
+        return cls(*(uniform(rng, (*rows, 4 * units), units) for rows in ((inputs,), (units,), ())))
+
+    def padded(self, inputs: int, units: int) -> Self:
+        """The same layer with room for more inputs and units, which are switched off for good."""
+
+        def widened(weights: Weights, *rows: int) -> Weights:
+            by_gate = np.reshape(weights, (*weights.shape[:-1], 4, -1))
+            return zero_padded(by_gate, (*rows, 4, units)).reshape(*rows, -1)
+
+        return type(self)(widened(self.input_weight, inputs), widened(self.state_weight, units), widened(self.bias))
+
+    def __call__(self, sequence: jax.Array, start: Pair | None = None) -> jax.Array:
+        """(step, batch, unit) outputs. `start` is the (batch, unit) output and memory before them, by default zero."""
+        drive = sequence.reshape(-1, sequence.shape[-1]) @ self.input_weight + self.bias
+        rest = jnp.zeros((sequence.shape[1], len(self.state_weight)), drive.dtype)
+        return _lstm(drive.reshape(*sequence.shape[:2], -1), jnp.asarray(self.state_weight), start or (rest, rest))
+
+
+def _sigmoid(values: jax.Array) -> jax.Array:
+    """By way of tanh, which XLA computes faster than an exponential and a division."""
+    return 0.5 * jnp.tanh(0.5 * values) + 0.5
+
+
+def _gates(summed: jax.Array) -> Trace:
+    admit, keep, candidate, emit = jnp.split(summed, 4, axis=-1)
+    return _sigmoid(admit), _sigmoid(keep), jnp.tanh(candidate), _sigmoid(emit)
+
+
+def _lstm_forward(drive: jax.Array, state_weight: jax.Array, start: Pair) -> tuple[jax.Array, Trace]:
+    def step(state: Pair, driven: jax.Array) -> tuple[Pair, tuple[jax.Array, jax.Array, jax.Array]]:
+        output, memory = state
+        summed = driven + output @ state_weight
+        admit, keep, candidate, emit = _gates(summed)
+        new_memory = keep * memory + admit * candidate
+        return (emit * jnp.tanh(new_memory), new_memory), (output, memory, summed)
+
+    (last, _), (earlier, memories, sums) = jax.lax.scan(step, start, drive)
+    return jnp.concatenate([earlier[1:], last[None]]), (state_weight, earlier, memories, sums)
+
+
+def _lstm_backward(trace: Trace, output_gradients: jax.Array) -> tuple[jax.Array, jax.Array, Pair]:
+    """Back-propagation through time. Unlike JAX's own, it forms the weights' gradient in one product at the end."""
+    state_weight, earlier, memories, sums = trace
+    transposed = state_weight.T
+
+    def step(later: Pair, saved: tuple[jax.Array, jax.Array, jax.Array]) -> tuple[Pair, jax.Array]:
+        output_gradient, memory, summed = saved
+        admit, keep, candidate, emit = _gates(summed)
+        squashed = jnp.tanh(keep * memory + admit * candidate)
+        by_output = later[0] + output_gradient
+        by_memory = later[1] + by_output * emit * (1 - squashed**2)
+        by_gate = [
+            by_memory * candidate * admit * (1 - admit),
+            by_memory * memory * keep * (1 - keep),
+            by_memory * admit * (1 - candidate**2),
+            by_output * squashed * emit * (1 - emit),
+        ]
+        by_sum = jnp.concatenate(by_gate, axis=-1)
+        return (by_sum @ transposed, by_memory * keep), by_sum
+
+    rest = jnp.zeros_like(earlier[0])
+    by_start, by_sums = jax.lax.scan(step, (rest, rest), (output_gradients, memories, sums), reverse=True)
+    return by_sums, earlier.reshape(-1, earlier.shape[-1]).T @ by_sums.reshape(-1, by_sums.shape[-1]), by_start
+
+
+@jax.custom_vjp
+def _lstm(drive: jax.Array, state_weight: jax.Array, start: Pair) -> jax.Array:
+    return _lstm_forward(drive, state_weight, start)[0]
+
+
+_lstm.defvjp(_lstm_forward, _lstm_backward)
+
+
+class Gru(eqx.Module):
+    """Columns hold the reset, update and candidate gates in turn. The reset gate acts after the product."""
+
+    input_weight: Weights
+    state_weight: Weights
+    bias: Weights
+    candidate_bias: Weights
+
+    @classmethod
+    def random(cls, inputs: int, units: int, rng: np.random.Generator) -> Self:
+        shapes = (inputs, 3 * units), (units, 3 * units), (3 * units,), (units,)
+        return cls(*(uniform(rng, shape, units) for shape in shapes))
+
+    def __call__(self, sequence: jax.Array) -> jax.Array:
+        """(step, batch, unit) outputs."""
+
+        def step(output: jax.Array, driven: jax.Array) -> Pair:
+            fed, recalled = jnp.split(driven, 3, axis=-1), jnp.split(output @ self.state_weight, 3, axis=-1)
+            reset, update = _sigmoid(fed[0] + recalled[0]), _sigmoid(fed[1] + recalled[1])
+            candidate = jnp.tanh(fed[2] + reset * (recalled[2] + self.candidate_bias))
+            output = candidate + update * (output - candidate)
+            return output, output
+
+        drive = sequence.reshape(-1, sequence.shape[-1]) @ self.input_weight + self.bias
+        rest = jnp.zeros((sequence.shape[1], len(self.state_weight)), drive.dtype)
+        return jax.lax.scan(step, rest, drive.reshape(*sequence.shape[:2], -1))[1]
