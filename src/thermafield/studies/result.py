@@ -1,0 +1,119 @@
+"""What a study gives: parts that hold tables and figures, written as one HTML page and a CSV file for each table."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from thermafield.core.errors import InputError
+from thermafield.io.atomic import replacing
+from thermafield.io.csv_out import OUTPUT_MARK, write_csv
+from thermafield.report import blocks
+from thermafield.report.blocks import Block
+from thermafield.report.page import Page, Section, write_page
+
+PAGE_NAME = "index.html"
+
+
+@dataclass(frozen=True)
+class Table:
+    name: str
+    """The CSV file's name without its ending."""
+    title: str
+    frame: pd.DataFrame
+    decimals: int = 3
+    shown: bool = True
+    """False for a table that is too long for the page, which then only links to it."""
+
+
+Item = Table | Block
+
+
+@dataclass(frozen=True)
+class Part:
+    title: str
+    items: Sequence[Item] = ()
+    lead: str = ""
+    skipped: str = ""
+    """Why the site cannot support this part."""
+
+
+def attempt(title: str, build: Callable[[], Sequence[Item]], lead: str = "") -> Part:
+    """The part that `build` gives or, where it finds the input wanting, one that is skipped with the reason."""
+    try:
+        return Part(title, build(), lead)
+    except InputError as error:
+        return Part(title, skipped=str(error))
+
+
+@dataclass(frozen=True)
+class Study:
+    title: str
+    site: str
+    parts: Sequence[Part]
+    notes: Sequence[str] = ()
+    simulated: bool = False
+
+    @property
+    def tables(self) -> dict[str, Table]:
+        return {item.name: item for part in self.parts for item in part.items if isinstance(item, Table)}
+
+    @property
+    def skipped(self) -> dict[str, str]:
+        return {part.title: part.skipped for part in self.parts if part.skipped}
+
+    def summary(self) -> dict[str, Any]:
+        return {
+            "study": self.title,
+            "site": self.site,
+            "simulated": self.simulated,
+            "tables": {name: table.frame for name, table in self.tables.items() if table.shown},
+            "skipped": self.skipped,
+            "notes": list(self.notes),
+        }
+
+
+def check_folder(folder: Path) -> None:
+    """Refuses a folder in which writing a study would destroy something that no study wrote."""
+    if not folder.exists():
+        return
+    if folder.is_dir():
+        mark = folder / OUTPUT_MARK
+        own = {OUTPUT_MARK, *mark.read_text(encoding="utf-8").splitlines()} if mark.is_file() else set()
+        if all(path.name in own or path.name == ".DS_Store" for path in folder.iterdir()):
+            return
+    raise InputError("This holds something that no study wrote.", "Choose a new or empty folder with -o.", folder)
+
+
+def write_study(study: Study, folder: Path | str) -> Path:
+    """Writes the page and the tables, in place of an earlier study if one is there. Gives the page's path."""
+    folder = Path(folder)
+    check_folder(folder)
+    sections = [Section(part.title, _blocks(part), part.lead) for part in study.parts]
+    if study.notes:
+        sections.append(Section("Notes", [blocks.bullets(study.notes)]))
+    with replacing(folder.resolve()) as draft:
+        draft.mkdir()
+        for name, table in study.tables.items():
+            write_csv(table.frame, draft / f"{name}.csv")
+        write_page(draft / PAGE_NAME, Page(study.site, sections, study.title, "Study", study.simulated))
+        (draft / OUTPUT_MARK).write_text("\n".join(sorted(path.name for path in draft.iterdir())), encoding="utf-8")
+    return folder / PAGE_NAME
+
+
+def _blocks(part: Part) -> list[Block]:
+    if part.skipped:
+        return [blocks.callout(f"Skipped. {part.skipped}", "warn")]
+    return [_table_block(item) if isinstance(item, Table) else item for item in part.items]
+
+
+def _table_block(table: Table) -> Block:
+    file = f"{table.name}.csv"
+    if not table.shown:
+        return blocks.bullets([blocks.link(f"{table.title} ({file})", file)])
+    frame = table.frame.rename(columns=lambda name: str(name).replace("_", " "))
+    return blocks.stack(
+        blocks.heading(table.title), blocks.table(frame, table.decimals), blocks.bullets([blocks.link(file, file)])
+    )
