@@ -1,0 +1,46 @@
+"""`thermafield field`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from thermafield.cli.names import named_after
+from thermafield.cli.options import AsJson, From, Method, SitePath, SpacingText, Until
+from thermafield.cli.output import show, show_json, tell
+
+
+def command(
+    site: SitePath,
+    output: Annotated[
+        Path | None,
+        typer.Option("--output", "-o", help="Its ending picks the format: .nc, .zarr, .pvd (ParaView) or .csv (--at)."),
+    ] = None,
+    method: Method = "auto",
+    spacing: SpacingText = None,
+    at: Annotated[
+        Path | None, typer.Option("--at", metavar="POINTS.csv", help="Estimate at these points: columns x, y, z.")
+    ] = None,
+    start: From = None,
+    until: Until = None,
+    as_json: AsJson = False,
+) -> None:
+    """Write the temperature field over time as NetCDF, Zarr or VTK."""
+    from thermafield.cli.inputs import load_site, parse_spacing
+    from thermafield.field.export import plan_field
+    from thermafield.field.registry import reconstructor
+    from thermafield.io.sensors_file import read_points
+
+    model, points = reconstructor(method), None if at is None else read_points(at)
+    path = output or named_after(site, "field.nc" if at is None else "at-points.csv")
+    readings = load_site(site, start, until)
+    file = plan_field(readings, path, parse_spacing(spacing), points)
+    tell(*model.fit(readings).notes)
+    file.write(model, readings)
+
+    sizes = dict(zip(file.layout.dimensions, file.layout.shape, strict=True))
+    if as_json:
+        show_json({"file": str(path), "method": model.name, "sizes": sizes, "notes": model.notes})
+    else:
+        shape = " × ".join(f"{size:,} {name}" for name, size in sizes.items())
+        show(f"Wrote {path}: temperature and std in °C, as {shape}.")

@@ -1,0 +1,166 @@
+"""The field over time, computed block by block straight into a file, so that memory does not limit its size."""
+
+import shutil
+from collections.abc import Iterator, Sequence
+from contextlib import AbstractContextManager
+from dataclasses import dataclass, replace
+from itertools import product
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+
+from thermafield.core.arrays import Floats
+from thermafield.core.errors import InputError
+from thermafield.core.geometry import MAX_CELLS, Grid, Spacing, bounds, make_grid, nodes_at_spacing, spacing_that_fits
+from thermafield.core.progress import task
+from thermafield.core.registry import look_up
+from thermafield.core.schema import AXES, notes_of, require_positions, with_notes
+from thermafield.field.base import Reconstructor, _points_of
+from thermafield.io.field_files.layout import VALUE_TYPE, VARIABLES, Layout, Put, Region, grid_layout, points_layout
+from thermafield.quality.checks import checked
+
+_WRITERS = {
+    ".nc": "thermafield.io.field_files.netcdf:writing",
+    ".zarr": "thermafield.io.field_files.zarr_store:writing",
+    ".pvd": "thermafield.io.field_files.vtk:writing",
+    ".csv": "thermafield.io.field_files.table:writing",
+}
+_GRID_FORMATS = {".nc": "NetCDF", ".zarr": "Zarr", ".pvd": "VTK, for ParaView"}
+_POINT_FORMATS = {".csv": "a table", ".nc": "NetCDF", ".zarr": "Zarr"}
+_CELL_BYTES = len(VARIABLES) * VALUE_TYPE.itemsize
+_CSV_ROW_BYTES = 80
+_USABLE_SHARE = 0.9
+"""Of the free disk space: the rest of the computer needs some too."""
+MAX_CSV_ROWS = 5_000_000
+
+
+@dataclass(frozen=True)
+class FieldFile:
+    """An output that is known to fit. A block is one of its `tiles` in space over one of its `spans` in time."""
+
+    path: Path
+    layout: Layout
+    grid: Grid | None
+    """None for points."""
+
+    @property
+    def spans(self) -> list[slice]:
+        return _stretches(self.layout.shape[0], self.layout.chunks[0])
+
+    @property
+    def tiles(self) -> list[Region]:
+        return list(product(*map(_stretches, self.layout.shape[1:], self.layout.chunks[1:])))
+
+    def writing(self, model: Reconstructor, readings: xr.Dataset) -> AbstractContextManager[Put]:
+        """Where blocks go. The file appears, whole, only when the `with` block succeeds."""
+        axes = with_notes(self.layout.axes, [*notes_of(readings), *model.notes]).assign_attrs(
+            method=model.name,
+            history=f"Reconstructed from {readings.sizes['sensor']} sensors by the method {model.name}",
+        )
+        writer = look_up(_WRITERS, self.path.suffix.lower(), "file format")
+        opened: AbstractContextManager[Put] = writer(self.path, replace(self.layout, axes=axes))
+        return opened
+
+    def blocks(
+        self, model: Reconstructor, readings: xr.Dataset, tile: Region, spans: Sequence[slice]
+    ) -> Iterator[tuple[Region, dict[str, Floats]]]:
+        """One tile's values for each span, as `writing` takes them. Cells above the roof are NaN."""
+        if self.grid is None:
+            points = np.column_stack([self.layout.axes.variables[axis].values[tile] for axis in AXES])
+            above_roof = np.zeros(len(points), bool)
+        else:
+            part = Grid(self.grid.x[tile[2]], self.grid.y[tile[1]], self.grid.z[tile[0]], self.grid.house)
+            points, above_roof = part.points(), ~part.inside()
+        surface, shape = model.surface(readings, points), [part.stop - part.start for part in tile]
+        blank = np.where(above_roof, np.nan, 0).astype(VALUE_TYPE)
+        for span in spans:
+            values = {"temperature": surface.estimate(span), "std": surface.std(span)}
+            blanked = {name: np.add(block, blank, dtype=VALUE_TYPE) for name, block in values.items()}
+            yield (span, *tile), {name: block.reshape(-1, *shape) for name, block in blanked.items()}
+
+    def write(self, model: Reconstructor, readings: xr.Dataset) -> None:
+        readings, spans, tiles = checked(readings), self.spans, self.tiles
+        with self.writing(model, readings) as put, task("Writing the field", len(spans) * len(tiles)) as advance:
+            for tile in tiles:
+                for region, values in self.blocks(model, readings, tile, spans):
+                    put(region, values)
+                    advance(1)
+
+
+def write_field(
+    model: Reconstructor,
+    readings: xr.Dataset,
+    path: Path | str,
+    spacing: Spacing = None,
+    at: pd.DataFrame | None = None,
+) -> None:
+    """Write a fitted model's field on a grid, or `at` some points. The path's ending chooses the format."""
+    plan_field(readings, path, spacing, at).write(model, readings)
+
+
+def plan_field(
+    readings: xr.Dataset, path: Path | str, spacing: Spacing = None, at: pd.DataFrame | None = None
+) -> FieldFile:
+    """Lay an output out, or refuse it, before any model is fitted."""
+    path, formats = Path(path), _GRID_FORMATS if at is None else _POINT_FORMATS
+    require_positions(readings)
+    if at is not None and spacing is not None:
+        raise InputError("Points have no spacing.", "Give either the points or a spacing.")
+    if path.suffix.lower() not in formats:
+        endings = ", ".join(f"{ending} ({name})" for ending, name in formats.items())
+        raise InputError(f"The name must end in one of: {endings}.", file=path)
+    if path.is_dir() and path.suffix.lower() != ".zarr":
+        raise InputError("This is a folder.", "Give the name of a file.", path)
+    if at is None:
+        grid = _grid_that_fits(readings, spacing, path)
+        return FieldFile(path, grid_layout(readings, grid), grid)
+    _require_room_for_points(readings.sizes["time"] * len(at), path)
+    points = pd.DataFrame(_points_of(at, readings), at.index, list(AXES))
+    return FieldFile(path, points_layout(readings, points), None)
+
+
+def _grid_that_fits(readings: xr.Dataset, spacing: Spacing, path: Path) -> Grid:
+    frames, free, extent = readings.sizes["time"], _free_bytes(path), np.ptp(bounds(readings), axis=0)
+    room = free * _USABLE_SHARE / (frames * _CELL_BYTES)
+    cells = make_grid(readings).size if spacing is None else nodes_at_spacing(extent, spacing).prod()
+    if cells > room:
+        fitting = spacing_that_fits(extent, min(room, MAX_CELLS))
+        fits = nodes_at_spacing(extent, fitting).prod() <= room
+        raise InputError(
+            f"{frames:,} frames of {cells:,.0f} cells need {_size_text(frames * cells * _CELL_BYTES)}, "
+            f"and the disk has {_size_text(free)} free.",
+            f"A spacing of {fitting:g} m fits. Or take a shorter period." if fits else "Take a shorter period.",
+            path,
+        )
+    return make_grid(readings, spacing)
+
+
+def _require_room_for_points(values: int, path: Path) -> None:
+    as_table, free = path.suffix.lower() == ".csv", _free_bytes(path)
+    if as_table and values > MAX_CSV_ROWS:
+        raise InputError(
+            f"That table would have {values:,} rows, and the limit is {MAX_CSV_ROWS:,}.",
+            "Write NetCDF (.nc) instead, or choose a shorter period.",
+            path,
+        )
+    needed = values * (_CSV_ROW_BYTES if as_table else _CELL_BYTES)
+    if needed > free * _USABLE_SHARE:
+        raise InputError(
+            f"It needs {_size_text(needed)}, and the disk has {_size_text(free)} free.",
+            "Choose fewer points or a shorter period.",
+            path,
+        )
+
+
+def _free_bytes(path: Path) -> int:
+    return shutil.disk_usage(next(folder for folder in path.absolute().parents if folder.exists())).free
+
+
+def _size_text(size: float) -> str:
+    return f"{size / 1e9:,.1f} GB" if size >= 1e9 else f"{size / 1e6:,.1f} MB"
+
+
+def _stretches(size: int, step: int) -> list[slice]:
+    return [slice(start, min(start + step, size)) for start in range(0, size, step)]

@@ -1,0 +1,45 @@
+"""NetCDF-4."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+
+import h5netcdf
+import h5py
+import numpy as np
+
+from thermafield.core.arrays import Floats
+from thermafield.io.atomic import replacing
+from thermafield.io.field_files.layout import VALUE_TYPE, VARIABLES, Layout, Put, Region
+
+
+@contextmanager
+def writing(path: Path, layout: Layout) -> Iterator[Put]:
+    with replacing(path) as draft:
+        with h5netcdf.File(draft, "w") as file:
+            _describe(file, layout)
+        with h5py.File(draft, "r+") as file:
+            arrays = {name: file[name] for name in VARIABLES}
+
+            def put(region: Region, values: Mapping[str, Floats]) -> None:
+                for name, array in arrays.items():
+                    array[region] = values[name]
+
+            yield put
+
+
+def _describe(file: h5netcdf.File, layout: Layout) -> None:
+    file.dimensions = dict(zip(layout.dimensions, layout.shape, strict=True))
+    file.attrs.update(_classic_text(layout.axes.attrs))
+    for name, axis in layout.coordinates().items():
+        kind = h5py.string_dtype() if axis.dtype == object else axis.dtype
+        file.create_variable(name, axis.dims, kind, data=axis.values).attrs.update(_classic_text(axis.attrs))
+    for name in VARIABLES:
+        # Every value gets written, so filling the file beforehand would only double the work.
+        variable = file.create_variable(name, layout.dimensions, VALUE_TYPE, fillvalue=np.nan, fill_time="never")
+        variable.attrs.update(_classic_text(layout.attributes_of(name)))
+
+
+def _classic_text(attributes: Mapping[str, str]) -> dict[str, str | np.bytes_]:
+    """Bytes become attributes of type char, which older readers understand, while text becomes NetCDF-4 strings."""
+    return {key: np.bytes_(text) if text.isascii() else text for key, text in attributes.items()}

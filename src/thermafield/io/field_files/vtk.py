@@ -1,0 +1,79 @@
+"""A time series for ParaView: NAME.pvd lists the frames, which lie in NAME.frames as VTK image files."""
+
+import struct
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from xml.sax.saxutils import quoteattr
+
+import numpy as np
+
+from thermafield.core.arrays import Floats
+from thermafield.core.clock import iso_time
+from thermafield.core.schema import AXES
+from thermafield.io.atomic import replacing
+from thermafield.io.field_files.folders import replacing_folder
+from thermafield.io.field_files.layout import VALUE_TYPE, VARIABLES, Layout, Put, Region
+
+_LENGTH = struct.Struct("<Q")
+"""Each array's length in bytes stands before it."""
+_END = b"\n</AppendedData>\n</VTKFile>\n"
+
+
+@contextmanager
+def writing(path: Path, layout: Layout) -> Iterator[Put]:
+    folder = path.with_suffix(".frames")
+    names = [f"{frame:06d}.vti" for frame in range(layout.shape[0])]
+    array_bytes = int(np.prod(layout.shape[1:])) * VALUE_TYPE.itemsize
+    stride = _LENGTH.size + array_bytes
+    header = _header(layout, stride)
+    with replacing(path) as index, replacing_folder(folder) as draft:
+
+        def put(region: Region, values: Mapping[str, Floats]) -> None:
+            first_cell = int(np.ravel_multi_index([part.start for part in region[1:]], layout.shape[1:]))
+            for row, name in enumerate(names[region[0]]):
+                with (draft / name).open("r+b" if first_cell else "wb") as file:
+                    file.write(header)
+                    for number, variable in enumerate(VARIABLES):
+                        file.seek(len(header) + number * stride)
+                        file.write(_LENGTH.pack(array_bytes))
+                        file.seek(first_cell * VALUE_TYPE.itemsize, 1)
+                        file.write(np.ascontiguousarray(values[variable][row], VALUE_TYPE).data)
+                    file.seek(len(header) + len(VARIABLES) * stride)
+                    file.write(_END)
+
+        yield put
+        index.write_text(_collection(layout, [f"{folder.name}/{name}" for name in names]), encoding="utf-8")
+
+
+def _header(layout: Layout, stride: int) -> bytes:
+    nodes = [layout.axes.variables[axis].values for axis in AXES]
+    extent = " ".join(f"0 {len(axis) - 1}" for axis in nodes)
+    origin = " ".join(str(axis[0]) for axis in nodes)
+    spacing = " ".join(str(np.ptp(axis) / (len(axis) - 1) if len(axis) > 1 else 1) for axis in nodes)
+    arrays = "".join(
+        f'<DataArray type="Float32" Name="{name}" format="appended" offset="{number * stride}"/>\n'
+        for number, name in enumerate(VARIABLES)
+    )
+    return (
+        '<?xml version="1.0"?>\n'
+        '<VTKFile type="ImageData" version="1.0" byte_order="LittleEndian" header_type="UInt64">\n'
+        f'<ImageData WholeExtent="{extent}" Origin="{origin}" Spacing="{spacing}">\n'
+        f'<Piece Extent="{extent}">\n<PointData Scalars="temperature">\n{arrays}</PointData>\n</Piece>\n'
+        '</ImageData>\n<AppendedData encoding="raw">\n_'
+    ).encode()
+
+
+def _collection(layout: Layout, files: list[str]) -> str:
+    times = layout.axes.variables["time"].values
+    hours = (times - times[0]) / np.timedelta64(1, "h")
+    frames = "".join(
+        f'<DataSet timestep="{hour:.10g}" part="0" file={quoteattr(file)}/>\n'
+        for hour, file in zip(hours, files, strict=True)
+    )
+    return (
+        '<?xml version="1.0" encoding="UTF-8"?>\n'
+        f"<!-- Temperatures are degrees Celsius. Time steps are hours after {iso_time(layout.axes, times[0])}. -->\n"
+        '<VTKFile type="Collection" version="1.0" byte_order="LittleEndian">\n'
+        f"<Collection>\n{frames}</Collection>\n</VTKFile>\n"
+    )

@@ -1,0 +1,45 @@
+"""Zarr, in version 2 of the format, which xarray, netCDF and GDAL all read."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import xarray as xr
+import zarr
+
+from thermafield.core.arrays import Floats
+from thermafield.io.field_files.folders import replacing_folder
+from thermafield.io.field_files.layout import VALUE_TYPE, VARIABLES, Layout, Put, Region
+
+_COMPRESSOR = {"id": "blosc", "cname": "lz4", "clevel": 5, "shuffle": 1}
+
+
+@contextmanager
+def writing(path: Path, layout: Layout) -> Iterator[Put]:
+    """The value can be pickled, and each region is a file of its own, so many processes may write at once."""
+    with replacing_folder(path) as draft:
+        coordinates = layout.coordinates()
+        xr.Dataset(coordinates, attrs=layout.axes.attrs).to_zarr(
+            draft, zarr_format=2, consolidated=False, encoding={name: {"_FillValue": None} for name in coordinates}
+        )
+        group = zarr.open_group(draft, mode="r+")
+        for name in VARIABLES:
+            group.create_array(
+                name,
+                shape=layout.shape,
+                chunks=layout.chunks,
+                dtype=VALUE_TYPE,
+                fill_value=np.nan,
+                compressors=_COMPRESSOR,
+                attributes={"_ARRAY_DIMENSIONS": list(layout.dimensions), **layout.attributes_of(name)},
+            )
+        yield partial(_put, draft.resolve())
+        zarr.consolidate_metadata(draft)
+
+
+def _put(store: Path, region: Region, values: Mapping[str, Floats]) -> None:
+    for name in VARIABLES:
+        array = zarr.open_array(store / name, mode="r+", zarr_format=2)
+        array.with_config({"write_empty_chunks": True})[region] = values[name]
