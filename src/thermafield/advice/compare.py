@@ -1,0 +1,209 @@
+"""Did the change work? Each place's difference from the house's mean, before and after a date."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+from scipy.special import stdtrit
+
+from thermafield.advice.measured import Measured, fitted, working_sensors
+from thermafield.advice.places import CELSIUS, Crop, crop_of, sensor_table, why_no_map
+from thermafield.advice.tally import DRAWS, Schedule
+from thermafield.advice.wording import amount, listed, relative
+from thermafield.core.arrays import Bools, Floats, Ints
+from thermafield.core.clock import local_times, stored_time
+from thermafield.core.errors import InputError
+from thermafield.core.units import TemperatureDisplay
+from thermafield.field.base import Reconstructor, Surface
+from thermafield.geostat.calibration import Z90
+from thermafield.geostat.gaps import frame_means
+from thermafield.quality.checks import checked, usable
+
+_FEWEST_BLOCKS = 3
+_WORTH_SAYING = 0.3
+"""°C."""
+_OTHER_WEATHER = 3.0
+"""°C by which the house's own mean must move before the weather gets a mention."""
+_ROWS_AT_ONCE = 512
+_COLUMNS = ("before", "after", "change", "low", "high")
+
+
+@dataclass(frozen=True)
+class Comparison:
+    date: str
+    days_before: int
+    days_after: int
+    sensors: pd.DataFrame
+    """For each sensor and period ("night" or "day"): its own readings' mean difference from the house's mean
+    `before` and `after`, the `change`, and that change's 90 % interval, `low` to `high`."""
+    maps: xr.Dataset | None
+    """The same over (period, z, y, x)."""
+    has_nights: bool
+    notes: list[str]
+
+    def sentences(self, display: TemperatureDisplay = CELSIUS) -> list[str]:
+        said = [
+            f"This compares {amount(self.days_before, 'day')} before {self.date} with "
+            f"{amount(self.days_after, 'day')} from then on."
+        ]
+        known = self.sensors.dropna(subset="change")
+        named = []
+        for period, kind, sign in (("night", "cold", 1), ("day", "warm", -1)):
+            rows = known[known["period"] == period]
+            if len(rows):
+                named.append((sign * rows["before"]).idxmin())
+                row = rows.loc[named[-1]]
+                said.append(
+                    f"{self._when(period).capitalize()} the {kind}est sensor was {row['sensor']}, "
+                    f"{relative(row['before'], display, 'the house’s mean')}; now it is "
+                    f"{relative(row['after'], display)}. {_verdict(row, sign, display)}"
+                )
+        others = known.drop(named)
+        moved = others[(others["low"] * others["high"] > 0) & (others["change"].abs() >= _WORTH_SAYING)]
+        largest = moved.loc[moved["change"].abs().nlargest(3).index].to_dict("records")
+        changes = [
+            f"{row['sensor']} is {relative(row['change'], display)} {self._when(row['period'])}" for row in largest
+        ]
+        if changes:
+            said.append(f"Elsewhere, against the house’s mean, {listed(changes)}.")
+        return said
+
+    def summary(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "maps"}
+
+    def _when(self, period: str) -> str:
+        return "by day" if period == "day" else "at night" if self.has_nights else "on average"
+
+
+def _verdict(row: "pd.Series[Any]", sign: int, display: TemperatureDisplay) -> str:
+    if np.isnan(row["low"]):
+        return "There are too few days to tell that from chance."
+    change = (
+        f"{display.difference(row['change']):+z.1f} {display.symbol} "
+        f"(90 % sure: {display.difference(row['low']):+z.1f} to {display.difference(row['high']):+z.1f})"
+    )
+    if row["low"] <= 0 <= row["high"]:
+        return f"The change of {change} may be no more than the weather."
+    if sign * row["change"] < 0:
+        return f"It got worse, by {change}."
+    cured = sign * row["after"] > -_WORTH_SAYING
+    return f"{'That fixed it' if cured else 'It got better'}: the change is {change}."
+
+
+def compare(readings: xr.Dataset, date: str, *, model: Reconstructor | str = "auto") -> Comparison:
+    """Each place's difference from the house's mean before and from `date`, at night and by day.
+
+    Weather comes in spells, so the interval treats blocks of several days as its observations.
+    """
+    readings = checked(readings)
+    real = usable(readings)
+    working = working_sensors(real)
+    if working.sum() < 2:
+        raise InputError("A comparison of places needs at least two working sensors.")
+    schedule = Schedule.of(readings, np.isfinite(real).sum(axis=1) > 1)
+    later = readings.variables["time"].values >= stored_time(readings, date).to_datetime64()
+    days = [len(np.unique(schedule.date[schedule.rows][later[schedule.rows] == side])) for side in (False, True)]
+    if not all(days):
+        local = local_times(readings)
+        raise InputError(
+            f"There are no readings to compare {'from' if days[0] else 'before'} {date}.",
+            f"They run from {local[0]:%Y-%m-%d %H:%M} to {local[-1]:%Y-%m-%d %H:%M}.",
+        )
+
+    no_map, method = why_no_map(readings, working), fitted(model, readings)
+    # With its gaps filled, the mean does not jump when a sensor drops out.
+    house = frame_means(Measured.of(readings, method).only(working).values)
+    periods = {
+        "night": _Period(schedule.night, schedule.morning, later),
+        "day": _Period(schedule.day, schedule.date, later),
+    }
+    periods = {name: period for name, period in periods.items() if period.frames.any()}
+    if not periods:
+        raise InputError("There are no readings at night (20:00 to 06:00) or by day (09:00 to 17:00) to compare.")
+    changes = {name: period.changes(lambda rows: real[rows] - house[rows, None]) for name, period in periods.items()}
+    tables = [
+        sensor_table(readings, **dict(zip(_COLUMNS, figures, strict=True))).assign(period=name)
+        for name, figures in changes.items()
+    ]
+    sensors = pd.concat(tables, ignore_index=True)[["sensor", "x", "y", "z", "period", *_COLUMNS]]
+
+    notes = [no_map] if no_map else []
+    notes += _caveats(sensors, house, schedule.night, later)
+    maps = None
+    if not no_map:
+        crop = crop_of(readings)
+        maps = _maps(crop, method.surface(readings, crop.points), house, periods, changes)
+    return Comparison(date, days[0], days[1], sensors, maps, schedule.has_nights, notes)
+
+
+@dataclass(frozen=True)
+class _Period:
+    """The nights, or the days."""
+
+    frames: Bools
+    dates: Ints
+    later: Bools
+
+    def changes(self, offsets: Callable[[Ints], Floats]) -> Floats:
+        """(column, place) figures, from a function that gives the (row, place) differences from the house's mean."""
+        (before, early_variance, early_blocks), (after, late_variance, late_blocks) = (
+            _mean_in_blocks(self._daily(offsets, np.flatnonzero(self.frames & (self.later == side))))
+            for side in (False, True)
+        )
+        variance = early_variance + late_variance
+        with np.errstate(invalid="ignore", divide="ignore"):
+            # Welch and Satterthwaite's degrees of freedom.
+            freedom = variance**2 / (early_variance**2 / (early_blocks - 1) + late_variance**2 / (late_blocks - 1))
+        reach = stdtrit(np.nan_to_num(freedom, nan=1.0).clip(1), 0.95) * np.sqrt(variance)
+        return np.array([before, after, after - before, after - before - reach, after - before + reach])
+
+    def _daily(self, offsets: Callable[[Ints], Floats], rows: Ints) -> Floats:
+        if not len(rows):
+            return np.full_like(offsets(np.flatnonzero(self.frames)[:1]), np.nan)
+        days = np.split(rows, np.flatnonzero(np.diff(self.dates[rows])) + 1)
+        return np.array([frame_means(offsets(day[:: 1 + len(day) // _ROWS_AT_ONCE]).T) for day in days], float)
+
+
+def _mean_in_blocks(daily: Floats) -> tuple[Floats, Floats, Ints]:
+    """Each column's mean, that mean's variance by the method of batch means, and the number of blocks behind it."""
+    blocks = min(len(daily), max(_FEWEST_BLOCKS, round(len(daily) ** 0.5)))
+    means = pd.DataFrame([frame_means(block.T) for block in np.array_split(daily, blocks)])
+    return frame_means(daily.T), np.square(means.sem().to_numpy()), means.count().to_numpy()
+
+
+def _maps(
+    crop: Crop, surface: Surface, house: Floats, periods: dict[str, _Period], at_sensors: dict[str, Floats]
+) -> xr.Dataset:
+    figures = []
+    for name, period in periods.items():
+        before, after, change, _, high = period.changes(lambda rows: surface.estimate(rows) - house[rows, None])
+        # The sensors miss part of any pattern. They are taken to miss the same share of its change.
+        pattern, changed = frame_means(np.square(at_sensors[name][[0, 2]]))
+        share = np.sqrt(changed / pattern).clip(max=np.sqrt(2)) if pattern > 0 else 1.0
+        rows = np.flatnonzero(period.frames)
+        unseen = share * surface.errors(int(rows[len(rows) // 2]), DRAWS).std(axis=0)
+        reach = np.hypot(high - change, Z90 * unseen)
+        figures.append([before, after, change, change - reach, change + reach])
+    by_column = crop.on_grid(np.array(figures).swapaxes(0, 1))
+    variables = {name: (values, "K") for name, values in zip(_COLUMNS, by_column, strict=True)}
+    return crop.maps(variables, leading=("period",)).assign_coords(period=list(periods))
+
+
+def _caveats(sensors: pd.DataFrame, house: Floats, night: Bools, later: Bools) -> list[str]:
+    notes = []
+    one_sided = sensors.loc[sensors["before"].isna() != sensors["after"].isna(), "sensor"].unique()
+    if len(one_sided):
+        notes.append(
+            f"There are readings from only one side of the date for {listed(list(one_sided))}, "
+            "so a change there cannot be seen."
+        )
+    sides = [house[night & (later == side)] for side in (False, True)]
+    if all(map(len, sides)) and abs(shift := sides[1].mean() - sides[0].mean()) >= _OTHER_WEATHER:
+        notes.append(
+            f"The whole house was much {'warmer' if shift > 0 else 'colder'} at night after the date, and other "
+            "weather alone can deepen or ease a cold spot."
+        )
+    return notes

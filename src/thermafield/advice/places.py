@@ -1,0 +1,180 @@
+"""Places in the crop: where advice looks, and how it names what it finds."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+
+from thermafield.core.arrays import Bools, Floats, Ints
+from thermafield.core.errors import InputError
+from thermafield.core.geometry import Grid, Spacing, bounds, make_grid, place_name, spacing_that_fits
+from thermafield.core.schema import AXES, has_positions, positions, sensor_names
+from thermafield.core.units import TemperatureDisplay
+from thermafield.geostat.calibration import Z90
+
+CROP_CELLS = 2_500
+MOST_CELLS = 2_000_000
+MOST_VALUES = 20_000_000_000
+CELSIUS = TemperatureDisplay()
+ADD_POSITIONS = (
+    "The sensors have no positions, so this is about the sensors and not the air between them. "
+    "For a map, give each one's x, y and z in metres in sensors.csv."
+)
+ADD_SENSORS = (
+    "A map needs working sensors in two places at least, so this is about the sensors and not the air around them. "
+    "Add loggers, above all in the corners; `thermafield place --loggers 12` proposes a layout."
+)
+_ON_THE_EDGE = 1e-6
+
+
+@dataclass(frozen=True)
+class Interval:
+    """A best estimate and its 90 % interval. NaN where it cannot be had."""
+
+    value: float
+    low: float
+    high: float
+
+    @classmethod
+    def of_draws(cls, draws: Floats) -> Self:
+        return cls(*map(float, np.quantile(draws, (0.5, 0.05, 0.95))))
+
+    @classmethod
+    def about(cls, value: float, std: float) -> Self:
+        return cls(float(value), float(value - Z90 * std), float(value + Z90 * std))
+
+
+@dataclass(frozen=True)
+class Place:
+    name: str
+    sensor: str
+    """The sensor that hangs there, or the nearest."""
+    x: float
+    y: float
+    z: float
+
+    def __str__(self) -> str:
+        if np.isnan(self.x):
+            return self.name
+        return f"{self.name} (x {self.x:z.1f}, y {self.y:z.1f}, z {self.z:z.1f} m)"
+
+
+def place_at(readings: xr.Dataset, point: Floats) -> Place:
+    nearest = int(np.nanargmin(np.linalg.norm(positions(readings) - point, axis=1)))
+    return Place(place_name(readings, point), sensor_names(readings)[nearest], *map(float, point))
+
+
+def sensor_place(readings: xr.Dataset, index: int) -> Place:
+    name = sensor_names(readings)[index]
+    return Place(f"sensor {name}", name, *map(float, positions(readings)[index]))
+
+
+def sensor_table(readings: xr.Dataset, **columns: Floats | Ints) -> pd.DataFrame:
+    """A row for each sensor: its name, its position and `columns`."""
+    where = dict(zip(AXES, positions(readings).T, strict=True))
+    return pd.DataFrame({"sensor": sensor_names(readings), **where, **columns})
+
+
+def why_no_map(readings: xr.Dataset, working: Bools) -> str | None:
+    """What to add before the `working` sensors can give a map, or None if they can."""
+    at = positions(readings)[working]
+    if len(np.unique(at[np.isfinite(at[:, 0])], axis=0)) > 1:
+        return None
+    return ADD_SENSORS if has_positions(readings) or working.sum() < 2 else ADD_POSITIONS
+
+
+def sensors_in_crop(readings: xr.Dataset) -> Bools:
+    """For each sensor, whether it is known to hang inside the house, at the crop's heights."""
+    at = positions(readings)
+    if not has_positions(readings):
+        return np.zeros(len(at), bool)
+    low, high = bounds(readings, crop_only=True)
+    inside: Bools = ((at >= low - _ON_THE_EDGE) & (at <= high + _ON_THE_EDGE)).all(axis=1)
+    return inside
+
+
+@dataclass(frozen=True)
+class Crop:
+    """The points that stand for the crop, layer by layer: a grid's cells under the roof, and the sensors among them.
+
+    The sensors are there because a map's peaks tend to sit on them, and a grid alone would step over those.
+    """
+
+    grid: Grid
+    points: Floats
+    cell: Ints
+    """Each point's index in the grid, or -1 for a sensor."""
+    layer: Ints
+
+    @cached_property
+    def weights(self) -> Floats:
+        """The share of the crop's volume that each point stands for."""
+        z, y, x = (_widths(nodes) for nodes in (self.grid.z, self.grid.y, self.grid.x))
+        volume = np.where(self.cell >= 0, (z[:, None, None] * y[:, None] * x).ravel()[self.cell], 0.0)
+        shares: Floats = volume / volume.sum()
+        return shares
+
+    def on_grid(self, values: Floats) -> Floats:
+        """(..., point) values as (..., z, y, x), with NaN above the roof."""
+        cells = np.full((*values.shape[:-1], self.grid.size), np.nan)
+        cells[..., self.cell[self.cell >= 0]] = values[..., self.cell >= 0]
+        return cells.reshape(*values.shape[:-1], *self.grid.shape)
+
+    def gathered(self, amounts: Floats) -> Floats:
+        """(z, y, x) sums of the points' amounts, each sensor's going to the cell nearest to it."""
+        totals = amounts.astype(float)
+        cells = np.flatnonzero(self.cell >= 0)
+        for sensor in np.flatnonzero((self.cell < 0) & (amounts > 0)):
+            totals[cells[np.square(self.points[cells] - self.points[sensor]).sum(axis=1).argmin()]] += amounts[sensor]
+        return self.on_grid(totals)
+
+    def maps(self, variables: Mapping[str, tuple[Floats, str]], leading: tuple[str, ...] = ()) -> xr.Dataset:
+        """A dataset of (values on the grid, unit) pairs."""
+        dims = (*leading, "z", "y", "x")
+        return xr.Dataset(
+            {name: (dims, values, {"units": unit}) for name, (values, unit) in variables.items()},
+            coords={axis: (axis, getattr(self.grid, axis), {"units": "m"}) for axis in AXES},
+        )
+
+
+def crop_of(readings: xr.Dataset, spacing: Spacing = None, cells: int = CROP_CELLS, cost_per_cell: int = 1) -> Crop:
+    """The crop at `spacing`, or in about `cells` cells. `cost_per_cell` counts the values to be worked out for each."""
+    grid = make_grid(readings, spacing, crop_only=True, cells=cells)
+    most = min(MOST_CELLS, MOST_VALUES // cost_per_cell)
+    if spacing is not None and grid.size > most:
+        extent = np.ptp(bounds(readings, crop_only=True), axis=0)
+        raise InputError(
+            f"That spacing gives {grid.size:,} cells, and for this record the limit is {most:,}.",
+            f"A spacing of {spacing_that_fits(extent, most):g} m fits.",
+        )
+    sensors = positions(readings)[sensors_in_crop(readings)]
+    grid = replace(grid, z=_through_layers(grid.z, np.unique(sensors[:, 2])))
+    under_roof = np.flatnonzero(grid.inside())
+    points = np.vstack([grid.points()[under_roof], sensors])
+    cell = np.concatenate([under_roof, np.full(len(sensors), -1)])
+    layer = np.searchsorted((grid.z[1:] + grid.z[:-1]) / 2, points[:, 2])
+    order = np.argsort(layer, kind="stable")
+    return Crop(grid, points[order], cell[order], layer[order])
+
+
+def crop_points(readings: xr.Dataset, cells: int = CROP_CELLS) -> Floats:
+    return crop_of(readings, cells=cells).points
+
+
+def _through_layers(nodes: Floats, heights: Floats) -> Floats:
+    """The nodes, with inner ones moved onto the sensors' heights where those form a few layers."""
+    moved = nodes.copy()
+    if len(heights) <= len(nodes):
+        for height in heights:
+            nearest = np.abs(nodes - height).argmin()
+            if 0 < nearest < len(nodes) - 1:
+                moved[nearest] = height
+    return moved
+
+
+def _widths(nodes: Floats) -> Floats:
+    return np.diff([nodes[0], *(nodes[1:] + nodes[:-1]) / 2, nodes[-1]]) if len(nodes) > 1 else np.ones(1)

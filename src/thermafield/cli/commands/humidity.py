@@ -1,0 +1,38 @@
+"""`thermafield humidity`."""
+
+from typing import Annotated
+
+import typer
+
+from thermafield.cli.options import AsJson, Fahrenheit, From, Method, SitePath, SpacingText, Until
+from thermafield.cli.output import show, show_json, show_table, tell
+
+
+def command(
+    site: SitePath,
+    margin: Annotated[float, typer.Option(metavar="°C", help="How close to the dew point counts as near it.")] = 2.0,
+    method: Method = "auto",
+    spacing: SpacingText = None,
+    start: From = None,
+    until: Until = None,
+    fahrenheit: Fahrenheit = False,
+    as_json: AsJson = False,
+) -> None:
+    """Find where the air stays near its dew point, and how dry it is by day."""
+    from thermafield.advice.humidity import humidity
+    from thermafield.cli.inputs import load_site, parse_spacing
+    from thermafield.core.units import TemperatureDisplay
+
+    found = humidity(load_site(site, start, until), model=method, spacing=parse_spacing(spacing), margin=margin)
+    tell(*found.notes)
+    if as_json:
+        show_json(found.summary())
+        return
+    show(*found.sentences(TemperatureDisplay(fahrenheit)), "", "The sensors, dampest first:")
+    sensors = found.sensors.drop(columns=["x", "y", "z"]).sort_values("hours_near_dew", ascending=False)
+    headings = {
+        "hours_near_dew": "hours near dew",
+        "night_humidity": "humidity at night (%)",
+        "day_deficit": "deficit by day (kPa)",
+    }
+    show_table(sensors.rename(columns=headings), decimals=2)
