@@ -1,19 +1,61 @@
 """Checks flag readings and never change or delete one."""
 
+from collections.abc import Callable, Iterator
+from typing import Any
+
 import numpy as np
 import xarray as xr
+from numpy.typing import NDArray
 
 from thermafield.core.arrays import Floats
 from thermafield.core.flags import Flag
+from thermafield.core.schema import sensor_names, with_notes
+from thermafield.quality.calibration import calibrate, rows_together
+from thermafield.quality.faults.clocks import find_wrong_clocks
+from thermafield.quality.faults.indoors import find_indoors
+from thermafield.quality.faults.record import Finding, Record
+from thermafield.quality.faults.runaways import find_runaways
+from thermafield.quality.faults.spikes import find_spikes
+from thermafield.quality.faults.stuck import find_stuck
+from thermafield.quality.faults.sun import find_sunlit
+
+Finder = Callable[[Record], Iterator[Finding]]
+
+# Each sees only what those before it left standing, so the ones that can name a cause come first.
+_WITH_HINDSIGHT: tuple[Finder, ...] = (
+    find_stuck,
+    find_indoors,
+    find_wrong_clocks,
+    find_sunlit,
+    find_spikes,
+    find_runaways,
+)
+_PAST_ONLY: tuple[Finder, ...] = (find_stuck, find_runaways, find_spikes)
 
 
 def check(readings: xr.Dataset, *, past_only: bool = False) -> xr.Dataset:
-    """The readings with `flag(time, sensor)` added. With `past_only`, no flag depends on a later reading."""
-    values = _array(readings, "temperature")
-    flags = np.zeros(values.shape, np.uint8)
-    flags[(values < -60) | (values > 80)] = Flag.IMPOSSIBLE
-    flags[np.isin(values, (85.0, -127.0, -9999.0))] = Flag.FAULT_CODE
-    return readings.assign(flag=(("time", "sensor"), flags, {"past_only": int(past_only)}))
+    """The readings with `flag(time, sensor)`, and with `offset(sensor)` where the site has a `together` period.
+
+    With `past_only`, no flag depends on a later reading, and a sudden fall is believed.
+    """
+    record = Record(readings, time_by_sensor(readings, "temperature"), past_only)
+    notes: list[str] = []
+    together = rows_together(readings)
+    if together is not None:
+        calibration = calibrate(record, together)
+        # A stretch cut from a checked record keeps the offsets that the whole one gave.
+        if calibration.offsets is not None or "offset" not in readings.variables:
+            notes += calibration.notes
+        if calibration.offsets is not None:
+            readings = readings.assign_coords(offset=("sensor", calibration.offsets, {"units": "degC"}))
+        record.set_aside(Finding(sensor, together, Flag.TOGETHER) for sensor in range(record.sensors))
+    for find in (_PAST_ONLY if past_only else _WITH_HINDSIGHT) if record.air.size else ():
+        if findings := list(find(record)):
+            record.set_aside(findings)
+            notes += [f"{sensor_names(readings)[found.sensor]} {found.note}" for found in findings if found.note]
+    flag = xr.Variable(("time", "sensor"), np.ascontiguousarray(record.flags.T), _flag_attributes(past_only))
+    readings = readings.assign(flag=flag)
+    return with_notes(readings, notes) if notes else readings
 
 
 def checked(readings: xr.Dataset, *, past_only: bool = False) -> xr.Dataset:
@@ -27,9 +69,25 @@ def checked(readings: xr.Dataset, *, past_only: bool = False) -> xr.Dataset:
 def usable(readings: xr.Dataset, *, past_only: bool = False) -> Floats:
     """A new (time, sensor) array of °C, with calibration offsets applied and NaN where missing or flagged."""
     readings = checked(readings, past_only=past_only)
-    return np.where(_array(readings, "flag") > 0, np.nan, _array(readings, "temperature"))
+    values: Floats = np.array(time_by_sensor(readings, "temperature"), float, order="C")
+    np.copyto(values, np.nan, where=time_by_sensor(readings, "flag") > 0)
+    if "offset" in readings.variables:
+        together = rows_together(readings) if past_only else None
+        known_from = together[-1] if together is not None and len(together) else 0
+        values[known_from:] -= np.nan_to_num(readings.variables["offset"].values)
+    return values
 
 
-def _array(readings: xr.Dataset, name: str) -> Floats:
+def time_by_sensor(readings: xr.Dataset, name: str) -> NDArray[Any]:
+    """A variable as a (time, sensor) array, whichever way round it is stored."""
     variable = readings.variables[name]
     return variable.values if variable.dims[0] == "time" else variable.values.T
+
+
+def _flag_attributes(past_only: bool) -> dict[str, Any]:
+    """The CF conventions' way to name flags, so that they explain themselves in a NetCDF file."""
+    return {
+        "flag_values": np.array(list(Flag), np.uint8),
+        "flag_meanings": " ".join(flag.label for flag in Flag),
+        "past_only": int(past_only),
+    }

@@ -1,0 +1,55 @@
+"""Offsets from a period in which all loggers lay side by side."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import xarray as xr
+
+from thermafield.core.arrays import Floats, Ints
+from thermafield.core.clock import stored_time
+from thermafield.core.schema import sensor_names, site_of
+from thermafield.quality.faults.record import Ranked, Record
+
+_FEWEST_READINGS = 3
+_LARGEST_OFFSET, _LARGEST_WOBBLE = 3.0, 0.5
+"""°C. A logger that differs by more, or by a difference that varies by more, did not lie with the others."""
+
+
+@dataclass(frozen=True)
+class Calibration:
+    offsets: Floats | None
+    """°C by which each sensor reads too high; None where this record cannot tell."""
+    notes: list[str]
+
+
+def rows_together(readings: xr.Dataset) -> Ints | None:
+    """The rows of the site's `together` period, or None where it states none."""
+    period = site_of(readings).together
+    if period is None:
+        return None
+    start, until = (stored_time(readings, moment).to_datetime64() for moment in (period.start, period.until))
+    times = readings.variables["time"].values
+    return ((times >= start) & (times <= until)).nonzero()[0]
+
+
+def calibrate(record: Record, rows: Ints) -> Calibration:
+    """Each sensor's usual difference from the median of all, over `rows`."""
+    rows = rows[record.reporting[rows] >= 2]
+    if len(rows) < _FEWEST_READINGS:
+        return Calibration(None, ["The `together` period holds too few shared readings, so no offsets are applied."])
+    differences = Ranked(record.air[:, rows] - record.middle[rows])
+    offsets, wobble = differences.median().astype(float), differences.from_top(0.25) - differences.from_bottom(0.25)
+    present = (
+        (differences.count >= _FEWEST_READINGS) & (np.abs(offsets) <= _LARGEST_OFFSET) & (wobble <= _LARGEST_WOBBLE)
+    )
+    offsets, names = np.where(present, offsets, 0.0).round(3), np.array(sensor_names(record.readings))
+    notes = []
+    if present.any():
+        largest = np.abs(offsets).argmax()
+        notes.append(
+            f"Offsets from the `together` period are applied; the largest is for {names[largest]}, "
+            f"which reads {abs(offsets[largest]):.2f} °C too {'high' if offsets[largest] > 0 else 'low'}."
+        )
+    if not present.all():
+        notes.append(f"No offset for {', '.join(names[~present])}: not with the others in the `together` period.")
+    return Calibration(offsets, notes)

@@ -1,0 +1,92 @@
+"""Loggers whose clock is whole hours off, for all the record or from a clock change on.
+
+Each day's changes are matched against the house's, shifted by whole hours. The rivals are the house as it is, and as
+a slow sensor would see it: a probe in a dense crop also lags, but it smooths what a wrong clock repeats exactly.
+"""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from thermafield.core.arrays import Floats, Ints
+from thermafield.core.clock import local_times
+from thermafield.core.flags import Flag
+from thermafield.quality.faults.record import QUORUM, Finding, Record, by_day, spells, values_at
+
+_SHIFT_HOURS = np.array([hours for hours in range(-12, 13) if hours])
+_SLOW_HOURS = (0.5, 1.0, 2.0, 4.0)
+_FEWEST_DAYS = 2
+_OF_ON_TIME, _OF_BEST_RIVAL, _MOST_UNEXPLAINED = 0.6, 0.8, 0.5
+_DAYS_AT_ONCE = 32
+
+
+def find_wrong_clocks(record: Record) -> Iterator[Finding]:
+    stride = record.rows_in(0.25)
+    per_hour = round(1 / (stride * record.step_hours))
+    if record.sensors < QUORUM or record.step_hours > 1 or record.length < 0.75 * record.rows_in(24 * _FEWEST_DAYS):
+        return
+    per_day, templates = 24 * per_hour, _templates(np.diff(record.consensus()[::stride]), per_hour)
+    air, block = record.air[:, ::stride], _DAYS_AT_ONCE * per_day
+    fits = [
+        _misfits(np.diff(air[:, first : first + block + 1]), templates[:, first : first + block], per_day)
+        for first in range(0, templates.shape[1], block)
+    ]
+    misfit, total = (np.concatenate(parts) for parts in zip(*fits, strict=True))
+    shifted, rivals = misfit[..., : len(_SHIFT_HOURS)], misfit[..., len(_SHIFT_HOURS) :]
+    clear_days = (shifted < _to_beat(rivals, total)[..., None]).sum(axis=0)
+    for sensor in (clear_days.max(axis=1) >= _FEWEST_DAYS).nonzero()[0]:
+        shift = clear_days[sensor].argmax()
+        for first, stop in _days_off(shifted[:, sensor, shift], rivals[:, sensor], total[:, sensor]):
+            rows = np.arange(first * per_day * stride, min(stop * per_day * stride + 1, record.length))
+            yield _finding(record, int(sensor), rows, int(_SHIFT_HOURS[shift]))
+
+
+def _to_beat(rivals: Floats, total: Floats) -> Floats:
+    """The misfit below which a shift is convincing."""
+    on_time, best = _OF_ON_TIME * rivals[..., 0], _OF_BEST_RIVAL * rivals.min(axis=-1)
+    return np.minimum(np.minimum(on_time, best), _MOST_UNEXPLAINED * total)
+
+
+def _templates(house_changes: Floats, per_hour: int) -> Floats:
+    """(template, time): the house's changes at each whole shift, and then the rivals."""
+    changes = np.nan_to_num(house_changes)
+    near = [0, per_hour // 2, -(per_hour // 2)]
+    delayed = [values_at(changes, np.arange(len(changes)) - rows) for rows in (*(_SHIFT_HOURS * per_hour), *near)]
+    kernels = (np.exp(-np.arange(5 * hours * per_hour) / (hours * per_hour)) for hours in _SLOW_HOURS)
+    slowed = [np.convolve(changes, kernel)[: len(changes)] for kernel in kernels]
+    return np.nan_to_num(np.array([*delayed, *slowed], np.float32))
+
+
+def _misfits(changes: Floats, templates: Floats, per_day: int) -> tuple[Floats, Floats]:
+    """Squares left by each template at its best gain (day, sensor, template), and by none (day, sensor)."""
+    own = by_day(changes, per_day, np.nan).transpose(1, 0, 2)
+    present = own == own
+    own, patterns = np.where(present, own, 0), by_day(templates, per_day, 0).transpose(1, 2, 0)
+    total = np.einsum("dst,dst->ds", own, own)
+    explained = (own @ patterns).clip(0) ** 2 / (present.astype(np.float32) @ patterns**2 + 1e-9)
+    # A few readings fit anything.
+    enough = present.sum(axis=-1) >= per_day / 2
+    return (total[..., None] - explained) * enough[..., None], total * enough
+
+
+def _days_off(shifted: Floats, rivals: Floats, total: Floats) -> Iterator[tuple[int, int]]:
+    """Spells of days that favour the shift. A dull day or a gap neither starts a spell nor ends one."""
+    for first, stop in zip(*spells(shifted <= 1.1 * rivals[:, 0]), strict=True):
+        days = first + (shifted < 0.9 * rivals[:, 0])[first:stop].nonzero()[0]
+        if len(days) >= _FEWEST_DAYS and shifted[days].sum() < _to_beat(rivals[days].sum(axis=0), total[days].sum()):
+            # The record's first and last day may be too short to judge.
+            yield (
+                (0 if first == 0 and days[0] <= 1 else days[0]),
+                (stop if stop == len(total) <= days[-1] + 2 else days[-1] + 1),
+            )
+
+
+def _finding(record: Record, sensor: int, rows: Ints, hours: int) -> Finding:
+    rows = rows[~np.isnan(record.air[sensor, rows])]
+    first, last = local_times(record.readings, record.readings.variables["time"].values[rows[[0, -1]]])
+    note = (
+        f"seems to have a clock {abs(hours)} h {'ahead of' if hours > 0 else 'behind'} the others' from "
+        f"{first:%Y-%m-%d} to {last:%Y-%m-%d}, so those readings are set aside. "
+        "To use them, give its file's own time zone under [files] in site.toml."
+    )
+    return Finding(sensor, rows, Flag.CLOCK, note)

@@ -1,0 +1,101 @@
+"""The hours before a logger was hung and after it was taken down, which it mostly spends on a desk.
+
+A steady room temperature at either end of a sensor's record is only a candidate, since a heated house is steady too.
+It must also be unlike the same hours on every other day.
+"""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from thermafield.core.arrays import Bools, Floats, Ints
+from thermafield.core.flags import Flag
+from thermafield.quality.faults.record import QUORUM, Finding, Ranked, Record, values_at
+
+_ROOM = (14.0, 30.0)
+_DRIFT, _STEP = 3.0, 1.0
+"""°C that a room moves at most in all, and from one reading to the next."""
+_LONGEST_DAYS, _OTHER_DAYS = 7, 7
+_SIDE_BY_SIDE = 0.4
+"""°C between the quartiles of loggers that lie together."""
+_UNLIKE = 4.0
+_SAMPLES = (np.arange(8) + 0.5) / 8
+
+
+def find_indoors(record: Record) -> Iterator[Finding]:
+    if record.step_hours > 2 or record.length < 8:
+        return
+    for flag, order in ((Flag.NOT_HUNG, slice(None)), (Flag.TAKEN_DOWN, slice(None, None, -1))):
+        for sensor, rows in _Start(record, order).spells_indoors():
+            yield Finding(sensor, rows if flag == Flag.NOT_HUNG else record.length - 1 - rows, flag)
+
+
+class _Start:
+    """The start of each sensor's record. Its end is the same thing with time reversed."""
+
+    def __init__(self, record: Record, order: slice) -> None:
+        self.record, self.air = record, record.air[:, order]
+        self.consensus = record.consensus()[order]
+        self.spread = np.where(record.reporting >= QUORUM, record.spread, np.nan)[order]
+
+    def spells_indoors(self) -> Iterator[tuple[int, Ints]]:
+        sensors = np.arange(len(self.air))
+        first = np.isnan(self.air).argmin(axis=1)
+        opening = self.air[sensors, first]
+        sensors = sensors[(opening > _ROOM[0]) & (opening < _ROOM[1])]
+        if not len(sensors):
+            return
+        first = first[sensors]
+        lengths = self._steady_lengths(sensors, first)
+        indoors = (lengths >= max(2, self.record.rows_in(0.5))) & self._unlike_its_place(sensors, first, lengths)
+        for sensor, start, length in zip(sensors[indoors], first[indoors], lengths[indoors], strict=True):
+            yield int(sensor), np.arange(start, self._settled(sensor, start + length))
+
+    def _steady_lengths(self, sensors: Ints, first: Ints) -> Ints:
+        """Rows for which each sensor stays like a room; 0 where that never ends."""
+        reach = min(self.record.rows_in(24 * _LONGEST_DAYS), self.record.length // 2)
+        rows = first[:, None] + np.arange(reach)
+        values, spread = values_at(self.air, rows, sensors[:, None]), values_at(self.spread, rows)
+        left = np.abs(values - values[:, :1]) > _DRIFT
+        left[:, 1:] |= np.abs(values[:, 1:] - values[:, :-1]) > _STEP
+        # Hung into air as warm as the room, a logger shows no step; but the bunch breaks up within the hour.
+        hour = self.record.rows_in(1)
+        left[:, hour:] |= ((spread[:, :1] <= _SIDE_BY_SIDE) & (spread > 2 * _SIDE_BY_SIDE))[:, :-hour]
+        lengths: Ints = left.argmax(axis=1)
+        return lengths
+
+    def _unlike_its_place(self, sensors: Ints, first: Ints, lengths: Ints) -> Bools:
+        per_day, hour = self.record.rows_in(24), self.record.rows_in(1)
+        rows = first[:, None] + (lengths[:, None] * _SAMPLES).astype(int)
+        days = -(-lengths // per_day)[:, None, None] + np.arange(_OTHER_DAYS)
+        other_rows = rows[..., None] + days * per_day
+        own, own_other = self.air[sensors[:, None], rows], values_at(self.air, other_rows, sensors[:, None, None])
+        spread, consensus = self.spread[rows], self.consensus[rows]
+        compared = np.isfinite(own_other).sum(axis=-1) >= 2
+
+        def often(evidence: Bools, share: float) -> Bools:
+            holds: Bools = evidence.mean(axis=1) >= share
+            return holds
+
+        bunched, unwitnessed = spread <= _SIDE_BY_SIDE, np.isnan(consensus)
+        warmer = compared & (own - np.fmax.reduce(own_other, axis=-1) >= _UNLIKE)
+        tighter = compared & (spread < 0.5 * np.fmin.reduce(values_at(self.spread, other_rows), axis=-1))
+        usual_departure = np.fmax.reduce(np.abs(own_other - values_at(self.consensus, other_rows)), axis=-1)
+        apart = compared & (np.abs(own - consensus) - usual_departure >= _UNLIKE)
+
+        last, later = first + lengths - 1, first + lengths - 1 + 2 * hour
+        change = values_at(self.air, later, sensors) - Ranked(own[:, -2:]).median()
+        abrupt = np.abs(change) >= _DRIFT
+        # With no other days to compare, only a bunch that is carried out into the cold is evidence enough.
+        scattered = (change <= -_UNLIKE) & (values_at(self.spread, later) > 3 * self.spread[(first + last) // 2])
+        return (
+            often(bunched & tighter, 0.5)
+            | often(warmer & bunched, 0.25)
+            | (abrupt & often((warmer & unwitnessed) | apart, 0.25))
+            | (scattered & often(bunched & ~compared, 0.75))
+        )
+
+    def _settled(self, sensor: int, row: int) -> int:
+        """The row by which a logger that was moved at `row` has taken on the temperature around it."""
+        settling: Floats = self.air[sensor, row : row + 1 + int(0.34 / self.record.step_hours)]
+        return row + int(np.append(np.abs(np.diff(settling)) > 6 * self.record.step_hours, False).argmin())

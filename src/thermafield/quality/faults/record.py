@@ -1,0 +1,129 @@
+"""What the checks look at: the readings still in good standing, and what the house as a whole was doing."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import xarray as xr
+
+from thermafield.core.arrays import Bools, Floats, Ints
+from thermafield.core.flags import Flag
+from thermafield.quality.limits import COLDEST, HOTTEST, name_impossible
+
+QUORUM = 3
+"""Sensors that it takes to outvote one."""
+_FRAMES_AT_ONCE = 4096
+
+
+@dataclass(frozen=True)
+class Finding:
+    sensor: int
+    rows: Ints
+    flag: Flag
+    note: str = ""
+    """What to tell the user, after the sensor's name."""
+
+
+class Record:
+    """Arrays are (sensor, time), in single precision, so that one sensor's history is contiguous and small."""
+
+    def __init__(self, readings: xr.Dataset, recorded: Floats, past_only: bool) -> None:
+        self.readings, self.recorded, self.past_only = readings, recorded.T, past_only
+        times = readings.variables["time"].values
+        self.step_hours = float((times[1] - times[0]) / np.timedelta64(1, "h")) if len(times) > 1 else 1.0
+        self.air = np.empty(self.recorded.shape, np.float32)
+        """°C, and NaN where missing or flagged."""
+        self.flags = np.zeros(self.air.shape, np.uint8)
+        self.sensors, self.length = self.air.shape
+        for first in range(0, self.length, _FRAMES_AT_ONCE):
+            self._admit(slice(first, first + _FRAMES_AT_ONCE))
+        self.reporting = np.zeros(self.length, np.int64)
+        """How many sensors are in good standing in each frame."""
+        self.middle, self.spread = np.full((2, self.length), np.nan, np.float32)
+        """Their median, and the distance between their quartiles."""
+        self._summarise(np.arange(self.length))
+
+    def rows_in(self, hours: float) -> int:
+        return max(1, round(hours / self.step_hours))
+
+    def rows_of(self, sensor: int) -> Ints:
+        """Where the sensor has a reading in good standing."""
+        return (self.air[sensor] == self.air[sensor]).nonzero()[0]
+
+    def consensus(self) -> Floats:
+        """The house's median, and NaN where too few sensors report for it to outvote one."""
+        return np.where(self.reporting >= QUORUM, self.middle, np.nan)
+
+    @cached_property
+    def outside(self) -> Floats:
+        variable = self.readings.variables.get("outside_temperature")
+        known = variable is not None and variable.dims == ("time",)
+        return variable.values if variable is not None and known else np.full(self.length, np.nan)
+
+    def set_aside(self, findings: Iterable[Finding]) -> None:
+        touched = np.zeros(self.length, bool)
+        for finding in findings:
+            rows = finding.rows[~np.isnan(self.air[finding.sensor, finding.rows])]
+            self.flags[finding.sensor, rows] = finding.flag
+            self.air[finding.sensor, rows] = np.nan
+            touched[rows] = True
+        self._summarise(touched.nonzero()[0])
+
+    def _admit(self, frames: slice) -> None:
+        values = self.recorded[:, frames]
+        impossible = (values <= COLDEST) | (values >= HOTTEST)
+        if impossible.any():
+            self.flags[:, frames][impossible] = name_impossible(values[impossible])
+            values = np.where(impossible, np.nan, values)
+        self.air[:, frames] = values
+
+    def _summarise(self, rows: Ints) -> None:
+        if self.sensors == 1:
+            self.middle[rows] = self.air[0, rows]
+            self.reporting[rows] = ~np.isnan(self.middle[rows])
+            return
+        for first in range(0, len(rows) if self.sensors else 0, _FRAMES_AT_ONCE):
+            frames = rows[first : first + _FRAMES_AT_ONCE]
+            ranked = Ranked(self.air.T[frames])
+            self.reporting[frames], self.middle[frames] = ranked.count, ranked.median()
+            self.spread[frames] = ranked.from_top(0.25) - ranked.from_bottom(0.25)
+
+
+class Ranked:
+    """Order statistics along the last axis that skip NaN. NumPy's own are some twenty times slower."""
+
+    def __init__(self, values: Floats) -> None:
+        ordered = np.sort(values, axis=-1)
+        self.count: Ints = np.count_nonzero(ordered == ordered, axis=-1)
+        self._ordered, self._last = ordered.ravel(), np.maximum(self.count - 1, 0)
+        self._starts = np.arange(0, ordered.size, ordered.shape[-1]).reshape(ordered.shape[:-1])
+
+    def from_bottom(self, share: float) -> Floats:
+        return self._ordered[self._starts + (self._last * share).astype(np.int64)]
+
+    def from_top(self, share: float) -> Floats:
+        return self._ordered[self._starts + self._last - (self._last * share).astype(np.int64)]
+
+    def median(self) -> Floats:
+        return (self.from_bottom(0.5) + self.from_top(0.5)) / 2
+
+
+def spells(inside: Bools) -> tuple[Ints, Ints]:
+    """The start, and the end just past it, of each unbroken run of True."""
+    edges = np.diff(inside, prepend=False, append=False).nonzero()[0]
+    return edges[::2], edges[1::2]
+
+
+def values_at(series: Floats, rows: Ints, sensors: Ints | None = None) -> Floats:
+    """`series[rows]`, or `series[sensors, rows]`, with NaN for rows beyond either end."""
+    inside = rows.clip(0, series.shape[-1] - 1)
+    return np.where(inside == rows, series[inside] if sensors is None else series[sensors, inside], np.nan)
+
+
+def by_day(series: Floats, per_day: int, padding: float) -> Floats:
+    """The last axis folded into (day, time of day), with days counted from the first row."""
+    days = -(-series.shape[-1] // per_day)
+    folded = np.full((*series.shape[:-1], days * per_day), padding, series.dtype)
+    folded[..., : series.shape[-1]] = series
+    return folded.reshape(*series.shape[:-1], days, per_day)

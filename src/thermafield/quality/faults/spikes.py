@@ -1,0 +1,90 @@
+"""Readings that jump away and straight back, where the sensor is otherwise calm and no other one saw anything."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from thermafield.core.arrays import Bools, Floats, Ints
+from thermafield.core.flags import Flag
+from thermafield.quality.faults.record import Finding, Ranked, Record, values_at
+
+_WITNESSED, _ALONE = 5.0, 10.0
+"""Least height in °C, with and without other sensors to contradict it."""
+_RISE_WITNESSED, _RISE_ALONE, _FALL = 8.0, 20.0, 30.0
+"""The same without hindsight. A fall may be a frost, so only one that no air could make is doubted."""
+_TIMES_USUAL_CHANGE = 4.0
+_LONGEST_MINUTES, _MOST_READINGS = 15, 3
+_NEARBY = np.arange(1, 7)
+
+
+def find_spikes(record: Record) -> Iterator[Finding]:
+    # Between frames that lie hours apart, real air has time to go far and come back.
+    slowness = max(1.0, record.step_hours) ** 0.5
+    least_entry, consensus = _RISE_WITNESSED if record.past_only else _WITNESSED / 2, record.consensus()
+    for sensor in range(record.sensors if record.length > 1 else 0):
+        rows = record.rows_of(sensor)
+        values = record.air[sensor, rows]
+        changes = values[1:] - values[:-1]
+        entries = (np.abs(changes) >= least_entry * slowness).nonzero()[0] + 1
+        if not len(entries):
+            continue
+        # A morning's warming is no reason to call the sensor restless, where the whole house shares it.
+        changes -= np.nan_to_num(np.diff(consensus[rows]))
+        if record.past_only:
+            yield Finding(sensor, rows[_leaps(record, sensor, rows, changes, entries, slowness)], Flag.SPIKE)
+            continue
+        widest = int(np.clip(_LONGEST_MINUTES / 60 / record.step_hours, 1, _MOST_READINGS))
+        for width in range(1, widest + 1):
+            spikes = _excursions(record, sensor, rows, changes, entries[entries + width < len(rows)], width, slowness)
+            if len(spikes):
+                yield Finding(sensor, rows[(spikes[:, None] + np.arange(width)).ravel()], Flag.SPIKE)
+
+
+def _excursions(
+    record: Record, sensor: int, rows: Ints, changes: Floats, entries: Ints, width: int, slowness: float
+) -> Ints:
+    """Those of `entries` at which a spike of `width` readings starts."""
+
+    def height(air: Floats, entries: Ints) -> Floats:
+        before, after = air[..., rows[entries - 1]], air[..., rows[entries + width]]
+        inside: Floats = air[..., rows[entries[:, None] + np.arange(width)]].mean(axis=-1)
+        return inside - (before + after) / 2
+
+    heights = height(record.air[sensor], entries)
+    path = changes[entries[:, None] + np.arange(-1, width)]
+    came_back = np.abs(path.sum(axis=1)) <= 0.6 * np.abs(heights)
+    at_once = np.minimum(path[:, 0] * heights, -path[:, -1] * heights) >= 0.6 * heights**2
+    unbroken = rows[entries + width] - rows[entries - 1] <= width + 1 + record.rows_in(0.5)
+    likely = came_back & at_once & unbroken & (np.abs(heights) >= _WITNESSED * slowness)
+    entries, heights = entries[likely], heights[likely]
+    if not len(entries):
+        return entries
+    around = np.concatenate([-1 - _NEARBY, width - 1 + _NEARBY])
+    usual = Ranked(np.abs(values_at(changes, entries[:, None] + around))).from_top(0.35)
+    witnessed, shared = _testimony(sensor, height(record.air, entries), heights)
+    least = np.fmax(np.where(witnessed, _WITNESSED, _ALONE) * slowness, _times_usual(witnessed) * usual)
+    return entries[~shared & (np.abs(heights) >= least)]
+
+
+def _leaps(record: Record, sensor: int, rows: Ints, changes: Floats, entries: Ints, slowness: float) -> Ints:
+    """Those of `entries` that are too sudden to believe before the next reading confirms them."""
+    moves = record.air[:, rows[entries]] - record.air[:, rows[entries - 1]]
+    own = record.air[sensor]
+    # Measured from two readings back as well, so that the return from a spike is not taken for another.
+    leap, from_earlier = moves[sensor], own[rows[entries]] - own[rows[(entries - 2).clip(0)]]
+    size = np.minimum(np.abs(leap), from_earlier * np.sign(leap))
+    usual = Ranked(np.abs(values_at(changes, entries[:, None] - 1 - _NEARBY))).from_top(0.35)
+    witnessed, shared = _testimony(sensor, moves, leap)
+    least = np.where(leap < 0, _FALL, np.where(witnessed, _RISE_WITNESSED, _RISE_ALONE)) * slowness
+    unbroken = rows[entries] - rows[entries - 1] <= 1 + record.rows_in(0.5)
+    return entries[unbroken & ~shared & (size >= np.fmax(least, _times_usual(witnessed) * usual))]
+
+
+def _times_usual(witnessed: Bools) -> Floats:
+    return np.where(witnessed, _TIMES_USUAL_CHANGE, 2 * _TIMES_USUAL_CHANGE)
+
+
+def _testimony(sensor: int, moves: Floats, own: Floats) -> tuple[Bools, Bools]:
+    """For each of the sensor's moves: whether another sensor was looking, and whether one moved along with it."""
+    shares = np.delete(moves, sensor, axis=0) / own
+    return np.isfinite(shares).any(axis=0), (shares >= 0.35).any(axis=0)

@@ -1,0 +1,97 @@
+"""Sensors that repeat one value.
+
+Repeating is no fault in itself: coarse loggers do it all night, and deep soil for weeks. It takes evidence that the
+temperature moved by several of the sensor's own smallest steps.
+"""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from thermafield.core.arrays import Bools, Floats, Ints
+from thermafield.core.flags import Flag
+from thermafield.quality.faults.record import Finding, Ranked, Record
+
+_FEWEST_READINGS, _FEWEST_HOURS = 4, 2.0
+_LEAST_MOVE, _GRAINS = 1.0, 4
+"""The others must have moved by this many °C, and by this many of the sensor's smallest steps."""
+_UNWITNESSED_READINGS, _UNWITNESSED_HOURS = 12, 12.0
+_FINE_GRAIN, _LIVELY_DAY = 0.2, 3.0
+_ZERO_CLIFF = 5.0
+
+
+def find_stuck(record: Record) -> Iterator[Finding]:
+    fewest = max(_FEWEST_READINGS, record.rows_in(_FEWEST_HOURS))
+    for sensor in range(record.sensors if record.length > 1 else 0):
+        rows = record.rows_of(sensor)
+        values = record.air[sensor, rows]
+        if not record.past_only and not values.all():
+            yield Finding(sensor, rows[_false_zeros(values)], Flag.FAULT_CODE)
+        if len(values) < fewest or not (values[fewest - 1 :] == values[: len(values) - fewest + 1]).any():
+            continue
+        edges = _run_edges(values)
+        runs = (np.diff(edges) >= fewest).nonzero()[0]
+        if len(runs):
+            yield from _judge_runs(record, sensor, rows, edges, runs, fewest)
+
+
+def _run_edges(values: Floats) -> Ints:
+    """Run k of equal values is `values[edges[k] : edges[k + 1]]`."""
+    return np.concatenate(([True], values[1:] != values[:-1], [True])).nonzero()[0]
+
+
+def _false_zeros(values: Floats) -> Bools:
+    """Some loggers write 0.0 when they have no reading. Real air neither jumps to exactly that nor away from it."""
+    edges = _run_edges(values)
+    levels = values[edges[:-1]]
+    far = np.abs(levels) >= _ZERO_CLIFF
+    return np.repeat((levels == 0) & np.append(True, far[:-1]) & np.append(far[1:], False), np.diff(edges))
+
+
+def _judge_runs(record: Record, sensor: int, rows: Ints, edges: Ints, runs: Ints, fewest: int) -> Iterator[Finding]:
+    grain = _grain(record.air[sensor, rows[edges[:-1]]], runs)
+    needed = np.maximum(_LEAST_MOVE, _GRAINS * grain)
+    starts, stops = edges[runs], edges[runs + 1]
+    bounds = np.column_stack([rows[starts], rows[stops - 1] + 1]).ravel()
+    middle = np.append(record.middle, np.nan)
+    house_moved = (np.fmax.reduceat(middle, bounds) - np.fmin.reduceat(middle, bounds))[::2]
+    # The median of a pair moves half as far as the one that works.
+    witnessed = house_moved >= needed / 2
+    too_long = max(_UNWITNESSED_READINGS, record.rows_in(_UNWITNESSED_HOURS))
+    frozen = (stops - starts >= too_long) & (grain <= _FINE_GRAIN)
+    for run in (witnessed | frozen).nonzero()[0]:
+        spell = rows[starts[run] : stops[run]]
+        proven = len(spell)
+        if witnessed[run]:
+            proven = max(fewest - 1, _outrun_at(record, spell, needed[run]))
+        if frozen[run] and _was_lively(record, sensor, spell[0]):
+            proven = min(proven, too_long - 1)
+        if proven < len(spell):
+            yield Finding(sensor, spell[proven:] if record.past_only else spell, Flag.STUCK)
+
+
+def _grain(levels: Floats, runs: Ints) -> Floats:
+    """The sensor's resolution, as the smallest of the steps that it took shortly before each run."""
+    steps = np.append(0.5, np.abs(np.diff(levels)))
+    grain: Floats = steps[(runs[:, None] - np.arange(24)).clip(0)].min(axis=1).clip(max=1.0)
+    return grain
+
+
+def _outrun_at(record: Record, spell: Ints, needed: float) -> int:
+    """How many readings into the spell nearly all working sensors had moved by `needed`; its length if never."""
+    frames = slice(spell[0], min(spell[-1] + 1, spell[0] + max(60, record.rows_in(72))))
+
+    def moved(series: Floats) -> Floats:
+        span: Floats = np.fmax.accumulate(series, axis=-1) - np.fmin.accumulate(series, axis=-1)
+        return span
+
+    others = moved(record.air[:, frames]).T
+    outrun = Ranked(np.where(others > 0, others, np.nan)).from_bottom(0.15) >= needed
+    outrun &= moved(record.middle[frames]) >= needed / 2
+    return int(np.searchsorted(spell, spell[0] + outrun.argmax())) if outrun.any() else len(spell)
+
+
+def _was_lively(record: Record, sensor: int, row: int) -> bool:
+    """With no witness, as when a gateway freezes all its sensors, the day before is the only evidence."""
+    day_before = record.air[sensor, max(0, row - record.rows_in(24)) : row + 1]
+    return bool(np.nanmax(day_before) - np.nanmin(day_before) >= _LIVELY_DAY)
