@@ -1,0 +1,241 @@
+"""Which sensors to keep after a survey."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
+from typing import Any, cast, get_args
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+
+from thermafield.advice import picks
+from thermafield.advice.measured import fitted
+from thermafield.advice.picks import Pick
+from thermafield.advice.places import CELSIUS, Place, why_no_map
+from thermafield.advice.selection import choose
+from thermafield.advice.surveyed import Goal, Surveyed, survey_rows
+from thermafield.advice.trial import Trial
+from thermafield.advice.wording import amount, listed
+from thermafield.core.arrays import Bools
+from thermafield.core.errors import InputError, did_you_mean
+from thermafield.core.schema import sensor_names
+from thermafield.core.units import TemperatureDisplay
+from thermafield.field.base import Reconstructor
+from thermafield.quality.checks import checked, usable
+
+__all__ = ["Pick", "Placement", "place"]
+
+DEFAULT_WITHIN = 0.5
+_FEWEST_FRAMES = 30
+_SHORT_SURVEY = pd.Timedelta("5D")
+_STARTS = 8
+_SHORTEST_CURVE = 6
+
+
+def place(
+    readings: xr.Dataset,
+    keep: int | None = None,
+    among: Iterable[str] | None = None,
+    *,
+    must_keep: Iterable[str] = (),
+    goal: str = "field",
+    within: float | None = None,
+    model: Reconstructor | str = "auto",
+) -> "Placement":
+    """Choose `keep` sensors, or the fewest whose error is `within` so many °C (by default 0.5).
+
+    They come from `among`, by default all, and include `must_keep`. With the goal "field" they are those from which
+    the others are best estimated; with "minimum", those whose lowest reading is closest to the crop's lowest.
+    It needs no positions.
+    """
+    if goal not in get_args(Goal):
+        raise InputError(f"There is no goal called {goal!r}.", "The choices are field and minimum.")
+    if keep is not None and within is not None:
+        raise InputError("Give either the number to keep or the error to stay within, not both.")
+    if within is not None and not 0 < within < np.inf:
+        raise InputError("The error to stay within must be a positive number of °C.")
+    readings = checked(readings)
+    values = usable(readings)
+    survey = Surveyed(readings, values, survey_rows(values))
+    if len(survey.rows) < _FEWEST_FRAMES or survey.present.sum() < 2:
+        raise InputError(
+            f"Choosing sensors needs at least {_FEWEST_FRAMES} frames in which two or more report, "
+            f"and there are {len(survey.rows)}.",
+            "Survey with several loggers for about a week; `thermafield place --loggers 12` proposes a layout.",
+        )
+    fixed = _columns(readings, must_keep)
+    allowed = survey.present.copy()
+    if among is not None:
+        allowed &= np.isin(np.arange(len(allowed)), _columns(readings, among))
+    if silent := [sensor_names(readings)[column] for column in fixed if not survey.present[column]]:
+        raise InputError(f"There are too few usable readings from {listed(silent)} to count on it staying.")
+    allowed[fixed] = True
+    least, most = max(1, len(fixed)), int(allowed.sum())
+    if not most:
+        raise InputError("None of the sensors to choose among has enough usable readings.")
+    if keep is not None and not least <= keep <= most:
+        raise InputError(
+            f"It is not possible to keep {keep}: {len(fixed)} must stay, and {most} can be chosen and have readings.",
+            f"Keep from {least} to {most}.",
+        )
+    return Placement(survey, cast(Goal, goal), allowed, fixed, keep, within, model)
+
+
+def _columns(readings: xr.Dataset, wanted: Iterable[str]) -> list[int]:
+    column_of = {name: column for column, name in enumerate(sensor_names(readings))}
+    names = [wanted] if isinstance(wanted, str) else list(dict.fromkeys(map(str, wanted)))
+    for name in names:
+        if name not in column_of:
+            raise InputError(f"There is no sensor called {name!r}.", did_you_mean(name, column_of))
+    return [column_of[name] for name in names]
+
+
+class _Chooser:
+    """The best choice of each size on some frames. Each search also starts from the best smaller choice."""
+
+    def __init__(self, survey: Surveyed, goal: Goal, allowed: Bools, fixed: list[int]) -> None:
+        self._survey, self._objective, self._allowed, self._fixed = survey, survey.objective(goal), allowed, fixed
+        self._chosen: dict[int, list[int]] = {}
+
+    def __call__(self, count: int) -> list[int]:
+        if count not in self._chosen:
+            free = self._allowed & ~np.isin(np.arange(len(self._allowed)), self._fixed)
+            reliable = self._survey.reliable(free, max(1, count - len(self._fixed)))
+            smaller = max((kept for kept in self._chosen.values() if len(kept) < count), key=len, default=[])
+            self._chosen[count] = choose(self._objective, count, reliable, self._fixed, smaller, _STARTS)
+        return self._chosen[count]
+
+
+class Placement:
+    """The sensors to keep and the advice around them. What needs a fitted model is worked out on first use."""
+
+    def __init__(
+        self,
+        survey: Surveyed,
+        goal: Goal,
+        allowed: Bools,
+        fixed: list[int],
+        keep: int | None,
+        within: float | None,
+        model: Reconstructor | str,
+    ) -> None:
+        self.goal = goal
+        self.within = None if keep else within or DEFAULT_WITHIN
+        self._survey, self._allowed, self._fixed, self._model = survey, allowed, fixed, model
+        self._chooser = _Chooser(survey, goal, allowed, fixed)
+        self._scores: dict[int, dict[str, float]] = {}
+        most = int(allowed.sum())
+        self._keep = keep or next((count for count in self._counts() if self._is_within(count)), most)
+        self.sensors = self._names(self._chooser(self._keep))
+
+    def __repr__(self) -> str:
+        return f"Placement(sensors={self.sensors}, goal={self.goal!r})"
+
+    @property
+    def error(self) -> float:
+        """Root mean square °C on later time: at the removed sensors, or of the lowest reading."""
+        return self._score(self._keep)["error"]
+
+    @cached_property
+    def curve(self) -> pd.DataFrame:
+        """For each number kept: `error`, what nine errors in ten stay within, the worst place's error, that of the
+        kept sensors' plain mean, and the sensors to keep.
+
+        The errors are those of a choice made on the first 70 % of the survey and tried on the rest. The sensors
+        named are chosen on all of it.
+        """
+        longest = max(_SHORTEST_CURVE, self._keep + 2)
+        counts = sorted({self._keep, *(count for count in self._counts() if count <= longest)})
+        return pd.DataFrame(
+            {"keep": count, **self._score(count), "sensors": self._names(self._chooser(count))} for count in counts
+        )
+
+    @cached_property
+    def thermostat(self) -> Pick:
+        return picks.thermostat(self._survey)
+
+    @cached_property
+    def frost_alarm(self) -> Pick:
+        return picks.frost_alarm(self._survey)
+
+    @cached_property
+    def next_logger(self) -> Place | None:
+        """Where one more logger would have taught the survey most. None where there is no map."""
+        survey = self._survey
+        if why_no_map(survey.readings, survey.present):
+            return None
+        return picks.next_logger(survey, fitted(self._model, survey.readings), self.goal)
+
+    @cached_property
+    def notes(self) -> list[str]:
+        survey, notes = self._survey, []
+        if self.within and not self._is_within(self._keep):
+            notes.append("No smaller choice stayed within the error that was asked for, so all are kept.")
+        times = survey.readings.variables["time"].values[survey.rows]
+        if times[-1] - times[0] < _SHORT_SURVEY:
+            notes.append("The survey is shorter than five days, so other weather may well favour other sensors.")
+        free = self._allowed | ~survey.present
+        gappy = np.flatnonzero(free & ~survey.reliable(self._allowed, 1))
+        if passed_over := [name for name in self._names(gappy.tolist()) if name not in self.sensors]:
+            notes.append(f"Passed over for gaps or faults: {listed(passed_over)}.")
+        if why_no_map(survey.readings, survey.present):
+            notes.append("With positions in sensors.csv, this would also say where one more logger helps most.")
+        return notes
+
+    def sentences(self, display: TemperatureDisplay = CELSIUS) -> list[str]:
+        surveyed, score = int(self._survey.present.sum()), self._score(self._keep)
+        said = [f"Keep {len(self.sensors)} of the {amount(surveyed, 'sensor')}: {listed(self.sensors)}."]
+        if np.isfinite(score["error"]):
+            error, usual = (display.difference_text(score[name]) for name in ("error", "nine_in_ten"))
+            found = (
+                f"the lowest reading of a choice this size was typically within {error} of the crop’s lowest"
+                if self.goal == "minimum"
+                else f"a choice this size gave the temperature at the other places typically to within {error}"
+            )
+            said.append(f"Tried on later readings, {found}, and within {usual} nine times in ten.")
+        thermostat, alarm = self.thermostat, self.frost_alarm
+        said.append(
+            f"Hang the thermostat at {thermostat.place}: nine times in ten it is within "
+            f"{display.difference_text(thermostat.error)} of the crop’s mean."
+        )
+        said.append(
+            f"Hang the frost alarm at {alarm.place}"
+            + (
+                f", and set it {display.difference_text(alarm.error)} above your limit: in the coldest hours no other "
+                "sensor is colder than that, nine times in ten."
+                if display.difference(alarm.error) >= 0.05
+                else ": in the coldest hours it is nearly always the coldest sensor."
+            )
+        )
+        if self.next_logger:
+            said.append(f"One more logger would help most in {self.next_logger}.")
+        return said
+
+    def summary(self) -> dict[str, Any]:
+        names = ("sensors", "goal", "within", "error", "curve", "thermostat", "frost_alarm", "next_logger", "notes")
+        return {name: getattr(self, name) for name in names}
+
+    def _counts(self) -> Iterator[int]:
+        """The numbers worth trying: each one up to a dozen, and then larger and larger steps."""
+        count, most = max(1, len(self._fixed)), min(self._allowed.sum(), self._survey.present.sum() - 1)
+        while count <= most:
+            yield count
+            count += max(1, count // 6)
+
+    def _is_within(self, count: int) -> bool:
+        return self._score(count)["error"] <= (self.within or 0)
+
+    def _score(self, count: int) -> dict[str, float]:
+        if count not in self._scores:
+            trial, earlier_choice = self._trial
+            self._scores[count] = trial.score(earlier_choice(count))
+        return self._scores[count]
+
+    @cached_property
+    def _trial(self) -> tuple[Trial, _Chooser]:
+        trial = Trial(self._survey, self.goal, self._model if isinstance(self._model, str) else self._model.name)
+        return trial, _Chooser(trial.earlier, self.goal, self._allowed, self._fixed)
+
+    def _names(self, columns: Sequence[int]) -> list[str]:
+        names = sensor_names(self._survey.readings)
+        return [names[column] for column in sorted(columns)]

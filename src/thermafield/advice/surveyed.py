@@ -1,0 +1,140 @@
+"""What a survey says about its sensors, in the form that a choice among them needs."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+
+from thermafield.advice.places import sensors_in_crop
+from thermafield.advice.selection import MissedMinimum, Objective, UnexplainedVariance
+from thermafield.core.arrays import Bools, Floats, Ints
+from thermafield.core.clock import day_numbers, hour_of_day
+from thermafield.field.sensors import sensor_noise
+from thermafield.geostat.gaps import contrast_precision, fill_gaps, frame_means
+
+Goal = Literal["field", "minimum"]
+
+FEWEST_READINGS = 8
+_MOST_FRAMES = 2_000
+_MOST_COLD_FRAMES = 400
+_COLD_SHARE = 0.2
+_RELIABLE = 0.8
+_FILL_ROUNDS = 2
+_SHRINKAGE = 0.02
+_WILD = 4.0
+
+
+def survey_rows(values: Floats) -> Ints:
+    """The frames in which most of the loggers were up, which leaves out the time after they were handed back."""
+    counts = np.isfinite(values).sum(axis=1)
+    return np.flatnonzero(counts >= max(2, counts.max() / 2))
+
+
+def _evenly(rows: Ints, most: int) -> Ints:
+    # A fixed stride could fall on the same hour of every day.
+    return rows if len(rows) <= most else np.sort(np.random.default_rng(0).choice(rows, most, replace=False))
+
+
+@dataclass(frozen=True)
+class Surveyed:
+    """Some frames of a survey."""
+
+    readings: xr.Dataset
+    values: Floats
+    """(time, sensor) usable readings, for all times."""
+    rows: Ints
+
+    @cached_property
+    def present(self) -> Bools:
+        """The sensors with enough readings to learn from."""
+        present: Bools = np.isfinite(self.values[self.rows]).sum(axis=0) >= FEWEST_READINGS
+        return present
+
+    @cached_property
+    def uptime(self) -> Floats:
+        """Each sensor's share of usable readings: overall, or towards the end where that is less."""
+        known = np.isfinite(self.values[self.rows])
+        shares: Floats = np.minimum(known.mean(axis=0), known[len(known) * 3 // 4 :].mean(axis=0)) * self.present
+        return shares
+
+    @cached_property
+    def in_crop(self) -> Bools:
+        """The sensors that stand for the crop: those at its heights, or all where none is known to be."""
+        inside = sensors_in_crop(self.readings) & self.present
+        return inside if inside.any() else self.present
+
+    def reliable(self, among: Bools, count: int) -> Bools:
+        """Those of `among` that can be counted on, or else the `count` that come nearest to it."""
+        uptime = np.where(among, self.uptime, -1.0)
+        reliable: Bools = among & (uptime >= min(_RELIABLE * uptime.max(), np.sort(uptime)[-count]))
+        return reliable
+
+    def objective(self, goal: Goal) -> Objective:
+        return MissedMinimum(self.shortfall) if goal == "minimum" else self._unexplained_variance()
+
+    @cached_property
+    def cold_rows(self) -> Ints:
+        """The coldest fifth of each night and day's frames."""
+        lowest = pd.Series(np.fmin.reduce(self.values[self.rows][:, self.in_crop], axis=1))
+        rank = lowest.groupby(day_numbers(self.readings, starting_at_hour=12)[self.rows])
+        chosen = rank.rank(method="first") <= np.ceil(_COLD_SHARE * rank.transform("count"))
+        return _evenly(self.rows[chosen.to_numpy()], _MOST_COLD_FRAMES)
+
+    @cached_property
+    def shortfall(self) -> Floats:
+        """(cold frame, sensor) how far each reading lies above the crop's lowest.
+
+        A sensor that is silent catches nothing, and one outside the crop does not speak for it.
+        """
+        frames = self.values[self.cold_rows]
+        above = frames - np.fmin.reduce(frames[:, self.in_crop], axis=1)[:, None]
+        worst = np.fmax.reduce(np.abs(above), axis=1)[:, None]
+        return np.where(np.isnan(above), worst, np.where(self.in_crop, above, worst + np.abs(above)))
+
+    @cached_property
+    def _sample(self) -> Ints:
+        rows = _evenly(self.rows, _MOST_FRAMES)
+        return rows[np.isfinite(self.values[rows][:, self.present]).any(axis=1)]
+
+    @cached_property
+    def _completed(self) -> Floats:
+        """(sampled frame, present sensor) readings, with the gaps estimated from how the sensors move together."""
+        frames = self.values[self._sample][:, self.present]
+        offsets = np.nan_to_num(frame_means((frames - frame_means(frames)[:, None]).T))
+        centred = frames - offsets
+        completed = np.where(np.isnan(frames), frame_means(centred)[:, None], centred)
+        for _ in range(_FILL_ROUNDS if np.isnan(frames).any() else 0):
+            anomalies = completed - completed.mean(axis=1, keepdims=True)
+            covariance = anomalies.T @ anomalies / len(anomalies)
+            covariance += np.diag(0.2 * np.diag(covariance) + sensor_noise(self.readings)[self.present])
+            completed = fill_gaps(contrast_precision(covariance), centred)
+        filled: Floats = completed + offsets
+        return filled
+
+    def departures(self) -> Floats:
+        """(frame, sensor) each real reading's difference from the crop's mean."""
+        crop_mean = self._completed[:, self.in_crop[self.present]].mean(axis=1, keepdims=True)
+        departures: Floats = self.values[self._sample] - crop_mean
+        return departures
+
+    def _unexplained_variance(self) -> UnexplainedVariance:
+        level = self._completed.mean(axis=1, keepdims=True)
+        anomalies = self._completed - level
+        centre = np.median(anomalies, axis=0)
+        reach = _WILD * np.quantile(np.abs(anomalies - centre), 0.9, axis=0)
+        # A fault that the checks missed must not make its sensor look like the one place worth watching.
+        frames = level + np.clip(anomalies, centre - reach, centre + reach)
+        angle = hour_of_day(self.readings)[self._sample, None] * np.pi / 12 * (1, 2)
+        clock = np.hstack([np.ones_like(level), np.sin(angle), np.cos(angle)])
+        residuals = frames - clock @ np.linalg.lstsq(clock, frames, rcond=1e-6)[0]
+
+        count = len(self.present)
+        covariance, own = np.zeros((count, count)), np.zeros(count)
+        covariance[np.ix_(self.present, self.present)] = residuals.T @ residuals / len(residuals)
+        own[self.present] = (residuals - residuals.mean(axis=1, keepdims=True)).var(axis=0)
+        downtime = 1 - self.uptime.clip(0.01)
+        noise = sensor_noise(self.readings) + own * (_SHRINKAGE + downtime / (1 - downtime))
+        return UnexplainedVariance(covariance, noise)

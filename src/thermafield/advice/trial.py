@@ -1,0 +1,78 @@
+"""Error against the number of sensors kept, on later time than the choice and the model saw."""
+
+from collections.abc import Callable, Sequence
+from functools import cached_property
+
+import numpy as np
+import xarray as xr
+
+from thermafield.advice.surveyed import Goal, Surveyed
+from thermafield.core.arrays import Floats
+from thermafield.evaluate.metrics import scores
+from thermafield.field.base import Reconstructor
+from thermafield.field.registry import reconstructor
+from thermafield.geostat.gaps import frame_means
+
+_EARLIER_SHARE = 0.7
+_MOST_ROWS = 3_000
+_WINDOWS = 6
+
+
+class Trial:
+    """A survey cut in two: sensors are chosen on the earlier part, and the others then taken away for the later."""
+
+    def __init__(self, survey: Surveyed, goal: Goal, method: str) -> None:
+        split = int(_EARLIER_SHARE * len(survey.rows))
+        self.earlier = Surveyed(survey.readings, survey.values, survey.rows[:split])
+        self.later = Surveyed(survey.readings, survey.values, survey.rows[split:])
+        self._method = method
+        self._errors: Callable[[list[int]], tuple[Floats, Floats]] = (
+            self._missed_minimum if goal == "minimum" else self._at_removed_sensors
+        )
+
+    def score(self, kept: Sequence[int]) -> dict[str, float]:
+        errors, plain = self._errors(list(kept))
+        known = np.abs(errors[np.isfinite(errors)])
+        return {
+            "error": _rmse(errors),
+            "nine_in_ten": float(np.quantile(known, 0.9)) if len(known) else np.nan,
+            "worst_error": float(np.sqrt(np.fmax.reduce(frame_means(np.square(errors).T), initial=np.nan))),
+            "plain_error": _rmse(plain),
+        }
+
+    def _missed_minimum(self, kept: list[int]) -> tuple[Floats, Floats]:
+        frames = self.later.values[self.later.cold_rows]
+        lowest = np.fmin.reduce(frames[:, self.later.in_crop], axis=1)
+        return (np.fmin.reduce(frames[:, kept], axis=1) - lowest)[:, None], frame_means(frames[:, kept]) - lowest
+
+    def _at_removed_sensors(self, kept: list[int]) -> tuple[Floats, Floats]:
+        stays = np.isin(np.arange(len(self.earlier.present)), kept)
+        removed = self.earlier.present & ~stays
+        errors, plain = [], []
+        for rows in self._windows:
+            window = self.later.readings.isel(time=rows)
+            thinned = window.assign(
+                temperature=window["temperature"].copy(data=np.where(stays, window["temperature"], np.nan))
+            )
+            truth = self.later.values[rows]
+            errors.append((self._model.fill(thinned).variables["temperature"].values - truth)[:, removed])
+            plain.append(frame_means(truth[:, stays])[:, None] - truth[:, removed])
+        return np.vstack(errors), np.vstack(plain)
+
+    @cached_property
+    def _model(self) -> Reconstructor:
+        seen: xr.Dataset = self.earlier.readings.isel(time=slice(self.later.rows[0]))
+        return reconstructor(self._method).fit(seen)
+
+    @cached_property
+    def _windows(self) -> list[slice]:
+        """The later part whole, or stretches spread through it where it is long."""
+        rows = self.later.rows
+        if rows[-1] - rows[0] < _MOST_ROWS:
+            return [slice(rows[0], rows[-1] + 1)]
+        parts = [part for part in np.array_split(rows, _WINDOWS) if len(part)]
+        return [slice(part[0], min(part[-1] + 1, part[0] + _MOST_ROWS // _WINDOWS)) for part in parts]
+
+
+def _rmse(errors: Floats) -> float:
+    return scores(errors, np.zeros_like(errors))["rmse"]

@@ -1,0 +1,123 @@
+"""`thermafield place`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from thermafield.cli.options import AsJson, Fahrenheit, From, Until
+from thermafield.cli.output import show, show_json, show_table, tell
+from thermafield.core.errors import InputError
+
+if TYPE_CHECKING:
+    from thermafield.advice.placement import Placement
+    from thermafield.core.site import Site
+    from thermafield.core.units import TemperatureDisplay
+
+_PLAN_PAGE = Path("survey-plan.html")
+
+
+def command(
+    site: Annotated[Path | None, typer.Argument(metavar="[SITE]", help="The folder of readings.")] = None,
+    keep: Annotated[int | None, typer.Option(metavar="K", help="How many sensors to keep.")] = None,
+    within: Annotated[
+        float | None, typer.Option(metavar="°C", help="Keep the fewest with this typical error. By default 0.5.")
+    ] = None,
+    goal: Annotated[
+        str, typer.Option(metavar="field|minimum", help="Know the whole field, or catch its minimum.")
+    ] = "field",
+    must_keep: Annotated[list[str] | None, typer.Option(metavar="NAMES", help="Sensors that must stay: A,B.")] = None,
+    among: Annotated[list[str] | None, typer.Option(metavar="NAMES", help="Choose only among these.")] = None,
+    loggers: Annotated[
+        int | None, typer.Option(metavar="N", help="Plan a survey with so many loggers. It needs no readings.")
+    ] = None,
+    size: Annotated[
+        str | None, typer.Option(metavar="L,W[,H]", help="The house in metres, for a survey plan with no site.toml.")
+    ] = None,
+    output: Annotated[
+        Path | None, typer.Option("--output", "-o", help=f"The survey plan's page ({_PLAN_PAGE}), or a sensors.csv.")
+    ] = None,
+    start: From = None,
+    until: Until = None,
+    fahrenheit: Fahrenheit = False,
+    as_json: AsJson = False,
+) -> None:
+    """Choose the sensors to keep after a survey, or plan that survey."""
+    if loggers is not None:
+        if any(option is not None for option in (keep, within, must_keep, among, start, until)):
+            raise InputError("--loggers plans a survey, and does not go with the options for choosing after one.")
+        _plan_survey(_site_to_survey(site, size), loggers, output or _PLAN_PAGE, as_json)
+        return
+    if site is None or size or output:
+        raise InputError(
+            "Give a SITE to choose among its sensors, or --loggers to plan a survey.",
+            "--size and -o go with the latter: `thermafield place --loggers 12 --size 60,10,5`.",
+        )
+    from thermafield.advice.placement import place
+    from thermafield.cli.inputs import load_site
+    from thermafield.core.schema import sensor_names
+    from thermafield.core.units import TemperatureDisplay
+
+    readings = load_site(site, start, until)
+    known = sensor_names(readings)
+    candidates = _names(among, known) if among else None
+    found = place(readings, keep, candidates, must_keep=_names(must_keep or [], known), goal=goal, within=within)
+    tell(*found.notes)
+    if as_json:
+        show_json(found.summary())
+    else:
+        _show(found, TemperatureDisplay(fahrenheit))
+
+
+def _names(given: list[str], known: list[str]) -> list[str]:
+    """Names one by one or with commas between. A sensor's own name may hold a comma."""
+    return [name.strip() for text in given for name in ([text] if text in known else text.split(",")) if name.strip()]
+
+
+def _show(found: "Placement", display: "TemperatureDisplay") -> None:
+    headings = {"error": "typical", "nine_in_ten": "9 in 10", "worst_error": "worst place", "plain_error": "plain mean"}
+    curve = found.curve.assign(sensors=found.curve["sensors"].str.join(" "))
+    curve[list(headings)] = display.difference(curve[list(headings)])
+    if found.goal == "minimum":
+        curve = curve.drop(columns="worst_error")
+    show(*found.sentences(display), "", f"Error against the number kept, on later readings ({display.symbol}):")
+    show_table(curve.rename(columns=headings), decimals=2)
+
+
+def _site_to_survey(folder: Path | None, size: str | None) -> "Site":
+    from thermafield.core.site import House, Site
+    from thermafield.io.site_file import read_site
+
+    if folder and not folder.is_dir():
+        raise InputError("There is no such folder.", file=folder)
+    site = read_site(folder) if folder else Site()
+    if size is None:
+        return site
+    try:
+        length, width, *height = map(float, size.replace("x", ",").split(","))
+        measures = {"length": length, "width": width} | dict(zip(["height"], height, strict=bool(height)))
+        return site.model_copy(update={"house": House(**site.house.model_dump() | measures)})
+    except ValueError:
+        raise InputError(
+            f"{size!r} is not a house's size.", "Write length, width and height in metres: 60,10,5."
+        ) from None
+
+
+def _plan_survey(site: "Site", loggers: int, output: Path, as_json: bool) -> None:
+    from thermafield.advice.survey import survey_plan
+    from thermafield.io.csv_out import write_csv
+    from thermafield.report.survey import write_survey_plan
+
+    plan = survey_plan(site, loggers)
+    if output.suffix.lower() != ".csv":
+        write_survey_plan(plan, output)
+    elif output.exists():
+        raise InputError("This file exists, and may hold positions that you measured.", "Choose another name.", output)
+    else:
+        write_csv(plan.points.drop(columns="pole"), output)
+    tell(*plan.notes, f"Wrote {output}")
+    if as_json:
+        show_json(plan.summary())
+    else:
+        show(*plan.sentences(), "")
+        show_table(plan.points, decimals=2)
