@@ -1,5 +1,6 @@
 """What every forecaster does. A method supplies point forecasts; their uncertainty and their labels are built here."""
 
+import sys
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from pathlib import Path
@@ -14,6 +15,7 @@ from thermafield.core.arrays import Floats, Ints
 from thermafield.core.clock import step_of
 from thermafield.core.errors import InputError
 from thermafield.core.schema import sensor_names
+from thermafield.forecast.ahead import Ahead
 from thermafield.forecast.calibration import DAYS_COMPARED, MOST_PATHS, Calibration
 from thermafield.forecast.leads import Span, leads_in, parse_span, span_text
 from thermafield.forecast.past import DAY, Past, factor_names, past_of
@@ -22,7 +24,8 @@ from thermafield.io.saved import SavedModel, save_model
 
 FAMILY = "forecaster"
 _FEWEST_ROWS = 24
-_VALUES_AT_ONCE = 2_000_000
+_NEARLY_ALL = 0.9
+_VALUES_AT_ONCE = 4_000_000
 
 Arrays = dict[str, NDArray[Any]]
 
@@ -46,54 +49,59 @@ class Forecaster(ABC):
     def horizon(self) -> pd.Timedelta:
         return self.leads * self.step
 
-    def fit(self, readings: xr.Dataset, horizon: Span = "12h") -> Self:
-        """Learn to forecast every sensor, from one step up to `horizon` ahead."""
+    def fit(self, readings: xr.Dataset, horizon: Span = "12h", ahead: Ahead | None = None) -> Self:
+        """Learn to forecast every sensor, from one step up to `horizon` ahead.
+
+        `ahead` holds weather forecasts and plans, for the methods that use them.
+        """
         span, step = parse_span(horizon), step_of(readings)
         if step is None:
             raise InputError("One reading is too little to forecast from.", "Give at least two days of them.")
         self.step, self.leads, self.notes = step, leads_in(span, step), []
-        self.sensors, self.factor_names = tuple(sensor_names(readings)), factor_names(readings)
-        past = past_of(readings, step, self.sensors, self.factor_names)
+        self.sensors = tuple(sensor_names(readings))
+        readings = readings.isel(time=slice(-self._most_rows(), None))
+        self.factor_names = factor_names(readings)
+        past = past_of(readings, step, self.sensors, self.factor_names, ahead)
         rows, needed = int(np.isfinite(past.observed).any(axis=1).sum()), self._fewest_rows()
-        if rows < needed:
+        if rows < _NEARLY_ALL * needed:
             raise InputError(
-                f"There are {span_text(rows * step)} of usable readings, and a forecast by {self.name} "
-                f"for {span_text(span)} needs {span_text(needed * step)}.",
+                f"A forecast by {self.name} for {span_text(span)} needs {span_text(needed * step)} of readings, "
+                f"and the usable ones cover {span_text(rows * step)}.",
                 "Give a longer record.",
             )
         self.calibration = Calibration.fit(past, *self._fit_and_test(past))
         return self
 
-    def predict(self, readings: xr.Dataset) -> xr.Dataset:
+    def predict(self, readings: xr.Dataset, ahead: Ahead | None = None) -> xr.Dataset:
         """The forecast from the last row of `readings` on.
 
         `temperature(time, sensor)`, `quantiles(quantile, time, sensor)`, and the quantiles of the lowest and the
         highest value over those times: `minimum(quantile, sensor)` and `maximum(quantile, sensor)`.
         """
-        return self.latest(readings).as_prediction(readings)
+        return self.latest(readings, ahead).as_prediction(readings)
 
-    def backtest(self, readings: xr.Dataset, origins: Ints) -> xr.Dataset:
+    def backtest(self, readings: xr.Dataset, origins: Ints, ahead: Ahead | None = None) -> xr.Dataset:
         """What `predict` would have said at each of these rows, on (origin, lead, sensor), and what was `observed`."""
-        return self.at_origins(readings, origins).as_backtest(readings)
+        return self.at_origins(readings, origins, ahead).as_backtest(readings)
 
-    def latest(self, readings: xr.Dataset) -> Forecasts:
+    def latest(self, readings: xr.Dataset, ahead: Ahead | None = None) -> Forecasts:
         """`predict`, as arrays from which whole paths can be drawn."""
-        self._check(readings)
-        if not readings.sizes["time"]:
-            raise InputError("There are no readings to forecast from.")
-        rows = max(self._lookback(), (DAYS_COMPARED + 2) * DAY // self.step + self.leads)
-        tail = readings.isel(time=slice(-rows - 1, None))
-        return self.at_origins(tail, np.array([tail.sizes["time"] - 1]))
+        return self.at_origins(readings, np.array([readings.sizes["time"] - 1]), ahead)
 
-    def at_origins(self, readings: xr.Dataset, origins: Ints) -> Forecasts:
+    def at_origins(self, readings: xr.Dataset, origins: Ints, ahead: Ahead | None = None) -> Forecasts:
         """`backtest`, as arrays from which whole paths can be drawn."""
-        self._check(readings)
-        past = past_of(readings, self.step, self.sensors, self.factor_names)
-        paths, notes = self._answer(past, origins)
-        scale = np.concatenate([self.calibration.scale(past, part) for part in self._in_parts(origins)])
+        origins = np.asarray(origins)
+        self._check(readings, origins)
+        earliest = readings.variables["time"].values[origins.min()]
+        first = max(0, origins.min() - self._rows_before(earliest))
+        needed = readings.isel(time=slice(first, origins.max() + self.leads + 1))
+        past, origins = past_of(needed, self.step, self.sensors, self.factor_names, ahead), origins - first
+        paths, model, notes = self._answer(past, origins)
+        widening, cautions = self._widening(past, origins)
+        scale = widening * np.concatenate([self.calibration.scale(past, part) for part in self._in_parts(origins)])
         if unknown := [name for name in sensor_names(readings) if name not in self.sensors]:
             notes.append(f"The model was trained without {', '.join(unknown)}; train it again to forecast there.")
-        return Forecasts(self.name, past, origins, paths, scale, self.calibration, (*self.notes, *notes))
+        return Forecasts(model, past, origins, paths, scale, self.calibration, (*self.notes, *notes, *cautions))
 
     def save(self, path: Path | str) -> None:
         """Write the fitted model to one file, which `load_forecaster` opens."""
@@ -130,6 +138,18 @@ class Forecaster(ABC):
         """The rows before an origin that `_paths` needs."""
         return DAY // self.step
 
+    def _rows_before(self, origin: np.datetime64) -> int:
+        """The rows before this origin that the method and the calibration need."""
+        return max(self._lookback(), (DAYS_COMPARED + 2) * DAY // self.step + self.leads)
+
+    def _widening(self, past: Past, origins: Ints) -> tuple[Floats | float, list[str]]:
+        """A factor on the (origin, lead, sensor) intervals where the method lacks an input, and notes that say so."""
+        return 1.0, []
+
+    def _most_rows(self) -> int:
+        """`fit` ignores the rows before the last so many."""
+        return sys.maxsize
+
     def _fewest_rows(self) -> int:
         return max(_FEWEST_ROWS, 2 * self.leads)
 
@@ -145,29 +165,26 @@ class Forecaster(ABC):
         reported = np.flatnonzero(np.isfinite(past.observed).any(axis=1))
         tested = max(round(self.held_out * len(reported)), min(2 * self.leads, len(reported) // 2))
         self._fit(past.head(reported[-tested]))
-        # With many sensors, each origin serves several.
-        origins = evenly(reported[-tested:], MOST_PATHS // min(4, len(self.sensors)))
-        return self._errors(past, origins, self._answer(past, origins)[0])
+        origins, sensors = trials(past, reported[-tested], MOST_PATHS)
+        distinct, which = np.unique(origins, return_inverse=True)
+        errors = past.after(distinct, np.arange(1, self.leads + 1)) - self._answer(past, distinct)[0]
+        return origins, sensors, errors[which, :, sensors]
 
-    def _errors(self, past: Past, origins: Ints, paths: Floats) -> tuple[Ints, Ints, Floats]:
-        rows, sensors = np.nonzero(np.isfinite(past.observed[origins]))
-        chosen = np.sort(np.random.default_rng(0).permutation(len(rows))[:MOST_PATHS])
-        errors = past.after(origins, np.arange(1, self.leads + 1)) - paths
-        return origins[rows[chosen]], sensors[chosen], errors[rows[chosen], :, sensors[chosen]]
-
-    def _answer(self, past: Past, origins: Ints) -> tuple[Floats, list[str]]:
-        """The method's paths, with a naive forecast, and a note that says so, where it has none."""
+    def _answer(self, past: Past, origins: Ints) -> tuple[Floats, str, list[str]]:
+        """The method's paths, the name of the model that gave them, and a note wherever a naive one stood in."""
         paths = np.concatenate([self._paths(past, part) for part in self._in_parts(origins)])
         now = past.temperature[origins, None]
         paths = np.where(np.isnan(now), np.nan, paths)
         failed = ~np.isfinite(paths) & np.isfinite(now)
         if not failed.any():
-            return paths, []
+            return paths, self.name, []
         yesterday = past.day_before(origins, self.leads)
-        stand_in = "persistence" if np.isnan(yesterday[failed]).all() else "yesterday"
+        patchy = np.isnan(yesterday).any(axis=1, keepdims=True)
+        stand_in = "persistence" if (patchy & failed).any() else "yesterday"
         names = ", ".join(np.array(self.sensors)[failed.any(axis=(0, 1))])
         note = f"{self.name} had too little to go on for {names}, so {stand_in} answered in its place."
-        return np.where(failed, np.where(np.isnan(yesterday), now, yesterday), paths), [note]
+        model = self.name if np.isfinite(paths).any() else stand_in
+        return np.where(failed, np.where(patchy, now, yesterday), paths), model, [note]
 
     def _in_parts(self, origins: Ints) -> list[Ints]:
         values = len(origins) * len(self.sensors) * max(self.leads, 500)
@@ -177,8 +194,10 @@ class Forecaster(ABC):
         if not hasattr(self, "calibration"):
             raise InputError("This forecaster has not been fitted.", "Call its `fit` first.")
 
-    def _check(self, readings: xr.Dataset) -> None:
+    def _check(self, readings: xr.Dataset, origins: Ints) -> None:
         self._check_fitted()
+        if not len(origins) or origins.min() < 0 or origins.max() >= readings.sizes["time"]:
+            raise InputError("There are no readings to forecast from.", "An origin is the number of one of their rows.")
         step = step_of(readings)
         if step is not None and step != self.step:
             raise InputError(
@@ -191,6 +210,16 @@ class Forecaster(ABC):
                 f"The model was trained on {', '.join(self.sensors[:5])}, and these readings have none of its sensors.",
                 "Train it again on these.",
             )
+
+
+def trials(past: Past, first: int, count: int) -> tuple[Ints, Ints]:
+    """Up to `count` pairs of an origin, from row `first` on, and a sensor that reported then, in order of time."""
+    reported = np.isfinite(past.observed)
+    # With many sensors, each origin serves several.
+    origins = evenly(first + np.flatnonzero(reported[first:].any(axis=1)), count // min(3, len(past.sensors)))
+    rows, sensors = np.nonzero(reported[origins])
+    chosen = np.sort(np.random.default_rng(0).permutation(len(rows))[:count])
+    return origins[rows[chosen]], sensors[chosen]
 
 
 def evenly(rows: Ints, count: int) -> Ints:

@@ -1,7 +1,7 @@
 """What a forecaster may know. Row t of every array depends on no reading later than t."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pandas as pd
@@ -10,6 +10,7 @@ import xarray as xr
 from thermafield.core.arrays import Bools, Floats, Ints, Times
 from thermafield.core.clock import hour_of_day
 from thermafield.core.schema import sensor_names
+from thermafield.forecast.ahead import Ahead
 from thermafield.quality.checks import usable
 
 DAY = pd.Timedelta("1D")
@@ -33,6 +34,7 @@ class Past:
     step: pd.Timedelta
     sensors: tuple[str, ...]
     accuracy: Floats
+    ahead: Ahead = field(default_factory=Ahead)
 
     def __len__(self) -> int:
         return len(self.times)
@@ -48,10 +50,13 @@ class Past:
         timed = ("temperature", "observed", "factors", "hour", "times")
         return replace(self, **{name: getattr(self, name)[:rows] for name in timed})
 
-    def after(self, origins: Ints, leads: Ints) -> Floats:
-        """(origin, lead, sensor) the real readings that followed each origin, for training and scoring."""
+    def after(self, origins: Ints, leads: Ints, sensors: Ints | None = None) -> Floats:
+        """(origin, lead, sensor) the real readings that followed; (origin, lead) given one sensor for each origin."""
         rows = origins[:, None] + leads
-        return np.where((rows < len(self))[..., None], self.observed[np.minimum(rows, len(self) - 1)], np.nan)
+        inside, rows = rows < len(self), np.minimum(rows, len(self) - 1)
+        if sensors is None:
+            return np.where(inside[..., None], self.observed[rows], np.nan)
+        return np.where(inside, self.observed[rows, sensors[:, None]], np.nan)
 
     def day_before(self, origins: Ints, leads: int) -> Floats:
         """(origin, lead, sensor) the last known temperature at each lead's time of day."""
@@ -75,7 +80,9 @@ def factor_names(readings: xr.Dataset) -> tuple[str, ...]:
     )
 
 
-def past_of(readings: xr.Dataset, step: pd.Timedelta, sensors: Sequence[str], factors: Sequence[str]) -> Past:
+def past_of(
+    readings: xr.Dataset, step: pd.Timedelta, sensors: Sequence[str], factors: Sequence[str], ahead: Ahead | None = None
+) -> Past:
     """The named sensors and factors. Those that the readings lack are all NaN."""
     rows = readings.sizes["time"]
     columns = {name: column for column, name in enumerate(sensor_names(readings))}
@@ -96,6 +103,7 @@ def past_of(readings: xr.Dataset, step: pd.Timedelta, sensors: Sequence[str], fa
         step=step,
         sensors=tuple(sensors),
         accuracy=readings.variables["accuracy"].values[chosen],
+        ahead=ahead or Ahead(),
     )
 
 
