@@ -8,7 +8,8 @@ import xarray as xr
 from thermafield.core.arrays import Floats, Ints
 from thermafield.core.clock import stored_time
 from thermafield.core.schema import sensor_names, site_of
-from thermafield.quality.faults.record import Ranked, Record
+from thermafield.quality.arrays import Ranked
+from thermafield.quality.faults.record import Record
 
 _FEWEST_READINGS = 3
 _LARGEST_OFFSET, _LARGEST_WOBBLE = 3.0, 0.5

@@ -49,8 +49,8 @@ def wander(rng: np.random.Generator, shape: int | tuple[int, int], hours: float)
 def make_weather(ticks: pd.DatetimeIndex, rng: np.random.Generator) -> Weather:
     count = len(ticks)
     hour_angle = np.radians(15 * (ticks.hour + ticks.minute / 60 - 12.3).to_numpy())
-    winter = np.cos(2 * np.pi * (ticks.dayofyear.to_numpy() - 15) / 365.25)
-    declination = np.radians(-23.44) * np.cos(2 * np.pi * (ticks.dayofyear.to_numpy() + 10) / 365.25)
+    winter = np.cos(2 * np.pi * (ticks.day_of_year.to_numpy() - 15) / 365.25)
+    declination = np.radians(-23.44) * np.cos(2 * np.pi * (ticks.day_of_year.to_numpy() + 10) / 365.25)
     latitude = np.radians(LATITUDE)
     sun_height = np.sin(latitude) * np.sin(declination) + np.cos(latitude) * np.cos(declination) * np.cos(hour_angle)
 

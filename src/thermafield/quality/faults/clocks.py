@@ -11,7 +11,8 @@ import numpy as np
 from thermafield.core.arrays import Floats, Ints
 from thermafield.core.clock import local_times
 from thermafield.core.flags import Flag
-from thermafield.quality.faults.record import QUORUM, Finding, Record, by_day, spells, values_at
+from thermafield.quality.arrays import by_day, spells, values_at
+from thermafield.quality.faults.record import QUORUM, Finding, Record
 
 _SHIFT_HOURS = np.array([hours for hours in range(-12, 13) if hours])
 _SLOW_HOURS = (0.5, 1.0, 2.0, 4.0)

@@ -10,7 +10,8 @@ import numpy as np
 
 from thermafield.core.arrays import Bools, Floats, Ints
 from thermafield.core.flags import Flag
-from thermafield.quality.faults.record import QUORUM, Finding, Ranked, Record, values_at
+from thermafield.quality.arrays import Ranked, values_at
+from thermafield.quality.faults.record import QUORUM, Finding, Record
 
 _ROOM = (14.0, 30.0)
 _DRIFT, _STEP = 3.0, 1.0

@@ -9,7 +9,8 @@ import numpy as np
 
 from thermafield.core.arrays import Bools, Floats, Ints
 from thermafield.core.flags import Flag
-from thermafield.quality.faults.record import Finding, Ranked, Record, spells
+from thermafield.quality.arrays import Ranked, spells
+from thermafield.quality.faults.record import Finding, Record
 
 _FAR, _ALONE = 12.0, 6.0
 """°C from the house's median, and from the nearest other reading."""

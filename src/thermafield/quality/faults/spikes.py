@@ -6,7 +6,8 @@ import numpy as np
 
 from thermafield.core.arrays import Bools, Floats, Ints
 from thermafield.core.flags import Flag
-from thermafield.quality.faults.record import Finding, Ranked, Record, values_at
+from thermafield.quality.arrays import Ranked, values_at
+from thermafield.quality.faults.record import Finding, Record
 
 _WITNESSED, _ALONE = 5.0, 10.0
 """Least height in °C, with and without other sensors to contradict it."""
@@ -77,7 +78,9 @@ def _leaps(record: Record, sensor: int, rows: Ints, changes: Floats, entries: In
     witnessed, shared = _testimony(sensor, moves, leap)
     least = np.where(leap < 0, _FALL, np.where(witnessed, _RISE_WITNESSED, _RISE_ALONE)) * slowness
     unbroken = rows[entries] - rows[entries - 1] <= 1 + record.rows_in(0.5)
-    return entries[unbroken & ~shared & (size >= np.fmax(least, _times_usual(witnessed) * usual))]
+    off_house = (own[rows[entries]] - record.middle[rows[entries]]) * np.sign(leap)
+    rejoined = witnessed & (off_house < _WITNESSED)
+    return entries[unbroken & ~shared & ~rejoined & (size >= np.fmax(least, _times_usual(witnessed) * usual))]
 
 
 def _times_usual(witnessed: Bools) -> Floats:

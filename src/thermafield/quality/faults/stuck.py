@@ -10,7 +10,8 @@ import numpy as np
 
 from thermafield.core.arrays import Bools, Floats, Ints
 from thermafield.core.flags import Flag
-from thermafield.quality.faults.record import Finding, Ranked, Record
+from thermafield.quality.arrays import Ranked
+from thermafield.quality.faults.record import Finding, Record
 
 _FEWEST_READINGS, _FEWEST_HOURS = 4, 2.0
 _LEAST_MOVE, _GRAINS = 1.0, 4

@@ -12,7 +12,8 @@ import numpy as np
 from thermafield.core.arrays import Bools, Floats
 from thermafield.core.clock import hour_of_day
 from thermafield.core.flags import Flag
-from thermafield.quality.faults.record import QUORUM, Finding, Ranked, Record, by_day
+from thermafield.quality.arrays import Ranked, by_day
+from thermafield.quality.faults.record import QUORUM, Finding, Record
 
 _BUMP, _WIDEST_HOURS = 3.0, 5.0
 _LIT = 2.0

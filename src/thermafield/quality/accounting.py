@@ -1,0 +1,67 @@
+"""What became of every reading: used, or flagged and why."""
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+
+from thermafield.core.flags import Flag
+from thermafield.core.schema import sensor_names
+from thermafield.quality.checks import checked, time_by_sensor
+
+_SPELL_COLUMNS = ["sensor", "start", "end", "readings", "flag", "reason", "lowest", "highest"]
+
+
+def account(readings: xr.Dataset) -> pd.DataFrame:
+    """For each sensor: `readings`, how many are `used`, frames `missing`, and a count for each flag that occurs."""
+    readings = checked(readings)
+    present, flags = ~np.isnan(time_by_sensor(readings, "temperature")), time_by_sensor(readings, "flag")
+    rows, sensors = ((flags > 0) & present).nonzero()
+    counts = np.zeros((len(Flag), present.shape[1]), int)
+    np.add.at(counts, (flags[rows, sensors].astype(int), sensors), 1)
+    total = present.sum(axis=0)
+    columns = {"readings": total, "used": total - counts.sum(axis=0), "missing": len(present) - total}
+    columns |= {flag.label: counts[flag] for flag in Flag if counts[flag].any()}
+    return pd.DataFrame(columns, index=pd.Index(sensor_names(readings), name="sensor"))
+
+
+def flagged_spells(readings: xr.Dataset) -> pd.DataFrame:
+    """Each run of one sensor's readings with one flag, in order of time. A gap does not end a run.
+
+    `start` and `end` are the stored times of its first and last reading; `lowest` and `highest` are as recorded.
+    """
+    readings = checked(readings)
+    values, flags = time_by_sensor(readings, "temperature"), time_by_sensor(readings, "flag")
+    times, names = readings.variables["time"].values, sensor_names(readings)
+    tables = []
+    for sensor in (flags > 0).any(axis=0).nonzero()[0]:
+        rows = (~np.isnan(values[:, sensor])).nonzero()[0]
+        if not len(rows):
+            continue
+        own_flags, own_values = np.nan_to_num(flags[rows, sensor]).astype(int), values[rows, sensor]
+        starts = np.diff(own_flags, prepend=-1).nonzero()[0]
+        stops, flagged = np.append(starts[1:], len(rows)), own_flags[starts] > 0
+        kinds = [Flag(code) for code in own_flags[starts[flagged]]]
+        columns = (
+            names[sensor],
+            times[rows[starts[flagged]]],
+            times[rows[stops[flagged] - 1]],
+            (stops - starts)[flagged],
+            [kind.label for kind in kinds],
+            [kind.reason for kind in kinds],
+            np.minimum.reduceat(own_values, starts)[flagged],
+            np.maximum.reduceat(own_values, starts)[flagged],
+        )
+        tables.append(pd.DataFrame(dict(zip(_SPELL_COLUMNS, columns, strict=True))))
+    if not tables:
+        return pd.DataFrame(columns=_SPELL_COLUMNS).astype({"start": times.dtype, "end": times.dtype, "readings": int})
+    return pd.concat(tables).sort_values("start", kind="stable", ignore_index=True)
+
+
+def account_sentence(table: pd.DataFrame) -> str:
+    """One line for an `account`, such as "16,070 of 16,120 readings are used; set aside: 33 stuck, 17 runaway."."""
+    totals = table.sum()
+    set_aside = totals.drop(["readings", "used", "missing"]).sort_values(ascending=False)
+    if set_aside.empty:
+        return f"All {totals['readings']:,} readings are used."
+    reasons = ", ".join(f"{count:,} {label}" for label, count in set_aside.items())
+    return f"{totals['used']:,} of {totals['readings']:,} readings are used; set aside: {reasons}."

@@ -1,0 +1,93 @@
+"""Ways to fill gaps in (time,) or (time, column) arrays on a regular axis. Each returns a new array.
+
+A gap's length is its number of missing steps. `longest=None` sets no limit.
+"""
+
+from collections.abc import Callable
+from functools import partial
+
+import numpy as np
+
+from thermafield.core.arrays import Floats, Ints
+from thermafield.quality.arrays import spells, values_at
+
+_WIDEST_RESCALING = 3.0
+"""A nearly flat window on either day must not blow up or erase the other's shape."""
+
+
+def fill_linear(values: Floats, longest: int | None = None) -> Floats:
+    """A straight line across each gap with readings on both sides. It looks ahead, so it is no input for a forecast."""
+
+    def fill(series: Floats) -> None:
+        known = np.isfinite(series).nonzero()[0]
+        rows = _rows_of(*_inner_gaps(series, longest))
+        if len(rows):
+            series[rows] = np.interp(rows, known, series[known])
+
+    return _each_column(values, fill)
+
+
+def fill_from_previous_day(values: Floats, steps_per_day: int, longest: int | None = None) -> Floats:
+    """The same hours of the day before, given the mean and variance that today has around the gap.
+
+    A gap stays where the day before lacks those hours. It looks ahead to the readings after the gap.
+    """
+    return _each_column(values, partial(_borrow_yesterday, steps_per_day=steps_per_day, longest=longest))
+
+
+def fill_from_past(values: Floats, longest: int | None = None, steps_per_day: int | None = None) -> Floats:
+    """The last reading, held for at most `longest` steps; with `steps_per_day`, plus the change of the day before.
+
+    No filled value depends on a later reading, not even through the length of its gap.
+    """
+
+    def fill(series: Floats) -> None:
+        rows = np.arange(len(series))
+        last = np.maximum.accumulate(np.where(np.isnan(series), -1, rows))
+        missing = rows[(last >= 0) & (last < rows) & (rows - last <= (len(series) if longest is None else longest))]
+        last = last[missing]
+        filled = series[last]
+        if steps_per_day:
+            # However long the gap, borrow from the last day before it.
+            days_back = -((last - missing) // steps_per_day) * steps_per_day
+            filled += np.nan_to_num(values_at(series, missing - days_back) - values_at(series, last - steps_per_day))
+        series[missing] = filled
+
+    return _each_column(values, fill)
+
+
+def _borrow_yesterday(series: Floats, steps_per_day: int, longest: int | None) -> None:
+    recorded = series.copy()
+    for start, stop in zip(*_inner_gaps(series, longest), strict=True):
+        margin = max(2, stop - start)
+        around = np.r_[start - margin : start, stop : stop + margin]
+        today, yesterday = values_at(recorded, around), values_at(recorded, around - steps_per_day)
+        window = values_at(recorded, np.arange(start, stop) - steps_per_day)
+        both = np.isfinite(today + yesterday)
+        if both.sum() < 2 or np.isnan(window).any():
+            continue
+        today, yesterday = today[both], yesterday[both]
+        scale = (
+            np.clip(today.std() / yesterday.std(), 1 / _WIDEST_RESCALING, _WIDEST_RESCALING) if yesterday.std() else 1
+        )
+        series[start:stop] = today.mean() + (window - yesterday.mean()) * scale
+
+
+def _each_column(values: Floats, fill: Callable[[Floats], None]) -> Floats:
+    filled = np.array(values, float)
+    for column in np.atleast_2d(filled.T):
+        if np.isnan(column).any():
+            fill(column)
+    return filled
+
+
+def _inner_gaps(series: Floats, longest: int | None) -> tuple[Ints, Ints]:
+    starts, stops = spells(np.isnan(series))
+    chosen = (starts > 0) & (stops < len(series)) & (stops - starts <= (len(series) if longest is None else longest))
+    return starts[chosen], stops[chosen]
+
+
+def _rows_of(starts: Ints, stops: Ints) -> Ints:
+    lengths = stops - starts
+    rows: Ints = np.repeat(stops - lengths.cumsum(), lengths) + np.arange(lengths.sum())
+    return rows
