@@ -1,0 +1,143 @@
+"""Paper B's ARIMA-Kriging: each sensor's ARIMA prediction is fused with its reading, and every step is kriged."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+
+from thermafield.core.arrays import Floats
+from thermafield.core.clock import hour_of_day, step_of
+from thermafield.core.errors import InputError
+from thermafield.core.geometry import Spacing, bounds
+from thermafield.core.schema import sensor_names
+from thermafield.field.base import Reconstructor, Surface
+from thermafield.field.bridged_frames import Bridged
+from thermafield.field.kriged_surface import Frames, KrigedSurface
+from thermafield.field.kriging import Kriging, sensor_system
+from thermafield.field.sensors import PlacedSensors, placed_sensors
+from thermafield.geostat.gaps import frame_means
+from thermafield.geostat.kriging import KrigingSystem
+from thermafield.timeseries.arima import ArimaModel, fit_sensors, orders_to_try
+from thermafield.timeseries.kalman import fuse
+
+LONGEST_REACH = pd.Timedelta("12h")
+"""How far from a sensor's nearest reading it is bridged or forecast. Beyond, the model knows only the daily cycle."""
+
+_MOST_SHARED = 0.999
+_SHARED_OVER = 12
+"""Steps. Over one, the sensors' own noise would hide how much they move together."""
+
+
+class ArimaKriging(Kriging):
+    """`order` fixes ARIMA's (p, 1, q), which AIC otherwise chooses for each sensor. The rest is as for `Kriging`."""
+
+    name = "arima-kriging"
+    models: dict[str, ArimaModel]
+
+    def __init__(
+        self, model: str = "spherical", anisotropic: bool = False, order: tuple[int, int, int] | None = None
+    ) -> None:
+        super().__init__(model, anisotropic)
+        self._orders = orders_to_try(order)
+
+    def ahead(
+        self, readings: xr.Dataset, steps: int, at: pd.DataFrame | None = None, spacing: Spacing = None
+    ) -> xr.Dataset:
+        """The field for so many steps after the last row: at the points `at` as `predict` gives it, else as `grid`."""
+        readings = self._ready(readings)
+        most = self._reach()
+        if not 1 <= steps <= most:
+            raise InputError(f"The field cannot be given {steps} steps ahead.", f"Here the limits are 1 and {most}.")
+        times = readings["time"].to_numpy()
+        times = np.concatenate([times, times[-1] + np.arange(1, steps + 1) * pd.to_timedelta([self._step]).to_numpy()])
+        extended = readings.reindex(time=times, fill_value={"flag": 0})
+        sensors = placed_sensors(extended)
+        system, bridged = self._bridged(extended, sensors)
+        coming = replace(bridged, values=bridged.values[-steps:], variance=bridged.variance[-steps:])
+        future, empty = _Future(system, coming.frames(_least_std(sensors))), extended.isel(time=slice(-steps, None))
+        future.notes = self.notes
+        return future.grid(empty, spacing) if at is None else future.predict(empty, at)
+
+    def _fit(self, readings: xr.Dataset) -> None:
+        super()._fit(readings)
+        sensors, hour = placed_sensors(readings), hour_of_day(readings)
+        names = [sensor_names(readings)[column] for column in sensors.columns]
+        self._step = step_of(readings)
+        self.models, notes = fit_sensors(names, sensors.values, hour, self._orders)
+        self.notes += notes
+        if bare := [name for name in names if name not in self.models]:
+            self.notes.append(f"Too few readings for ARIMA, and so kriged as they are: {', '.join(bare)}.")
+        cycles = [self.models[name].cycle_at(hour) if name in self.models else hour * np.nan for name in names]
+        self._shared = _shared_share(sensors.values - np.column_stack(cycles))
+
+    def _surface(self, readings: xr.Dataset, points: Floats) -> Surface:
+        sensors = placed_sensors(readings)
+        system, bridged = self._bridged(readings, sensors)
+        return KrigedSurface(system, bridged.frames(_least_std(sensors)), points, bounds(readings))
+
+    def _at_sensors(self, readings: xr.Dataset) -> tuple[Floats, Floats]:
+        """The bridges themselves: kriging onto a sensor's place would smooth away what is particular to it."""
+        sensors = placed_sensors(readings)
+        if len(sensors.columns) == readings.sizes["sensor"]:
+            estimate, std = np.full((2, *sensors.values.shape), np.nan)
+        else:
+            estimate, std = super()._at_sensors(readings)
+        frames = self._bridged(readings, sensors)[1].frames(0.0)
+        estimate[:, sensors.columns] = frames.values
+        for gap in frames.gap_errors(np.arange(len(estimate))):
+            spread = self._scale * np.linalg.norm(gap.factor, axis=0)
+            std[np.ix_(gap.rows, sensors.columns[gap.sensors])] = np.maximum(spread, _least_std(sensors))
+        return estimate, std
+
+    def _bridged(self, readings: xr.Dataset, sensors: PlacedSensors) -> tuple[KrigingSystem, Bridged]:
+        if self.models and step_of(readings) not in (None, self._step):
+            raise InputError("These readings have another step than those that ARIMA was fitted to.", "Fit it again.")
+        names, hour = sensor_names(readings), hour_of_day(readings)
+        values, variance = sensors.values.copy(), np.where(np.isnan(sensors.values), np.inf, 0.0)
+        for index, column in enumerate(sensors.columns):
+            series, model = sensors.values[:, index], self.models.get(names[column])
+            if model and np.isfinite(series).any():
+                fusion = fuse(model, series, hour, float(np.sqrt(sensors.noise[index])))
+                near = _rows_to_a_reading(series) <= self._reach()
+                values[near, index], variance[near, index] = fusion.estimate[near], fusion.bridge_variance[near]
+        system = sensor_system(self.covariance, sensors)
+        return system, Bridged(system.precision, max(self._scale, 1e-3), values, variance, self._shared)
+
+    def _reach(self) -> int:
+        return max(3, LONGEST_REACH // self._step) if self._step else 0
+
+
+@dataclass
+class _Future(Reconstructor):
+    """Frames that are ready-made, to be labelled like any other result."""
+
+    name = ArimaKriging.name
+    system: KrigingSystem
+    frames: Frames
+
+    def _fit(self, readings: xr.Dataset) -> None:
+        """The frames are all that it knows."""
+
+    def _surface(self, readings: xr.Dataset, points: Floats) -> Surface:
+        return KrigedSurface(self.system, self.frames, points, bounds(readings))
+
+
+def _least_std(sensors: PlacedSensors) -> float:
+    return float(np.sqrt(sensors.noise.min()))
+
+
+def _rows_to_a_reading(series: Floats) -> Floats:
+    rows, known = np.arange(len(series), dtype=float), np.isfinite(series)
+    before = np.maximum.accumulate(np.where(known, rows, -np.inf))
+    after = np.minimum.accumulate(np.where(known, rows, np.inf)[::-1])[::-1]
+    return np.minimum(rows - before, after - rows)
+
+
+def _shared_share(anomalies: Floats) -> float:
+    """The share of the variance of (time, sensor) changes that lies in the house's mean change."""
+    changes = anomalies[_SHARED_OVER:] - anomalies[:-_SHARED_OVER]
+    changes = changes[np.isfinite(changes).sum(axis=1) > 1]
+    total = float(np.nansum(np.square(changes)))
+    own = float(np.nansum(np.square(changes - frame_means(changes)[:, None])))
+    return min(1 - own / total, _MOST_SHARED) if total else _MOST_SHARED
