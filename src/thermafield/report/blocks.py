@@ -22,6 +22,18 @@ class Tile:
     tone: Tone = ""
 
 
+@dataclass(frozen=True)
+class Link:
+    """A link to a file, by its path from the page. Not a string, or pandas would make it plain text in a table."""
+
+    text: str
+    href: str
+
+    def __html__(self) -> Markup:
+        # Quoted whole, the path cannot name a scheme such as "javascript:".
+        return Markup('<a href="{}">{}</a>').format(quote(self.href), self.text)
+
+
 def stack(*blocks: Block) -> Markup:
     return Markup("\n").join(
         block if isinstance(block, Markup) else Markup("<p>{}</p>").format(block) for block in blocks if block
@@ -40,14 +52,17 @@ def callout(text: str, tone: Tone = "info") -> Markup:
     return Markup('<p class="callout {}">{}</p>').format(tone, text)
 
 
-def bullets(items: Iterable[str]) -> Markup:
+def bullets(items: Iterable[str | Link]) -> Markup:
     listed = _each("<li>{}</li>", items)
     return listed and Markup("<ul>{}</ul>").format(listed)
 
 
-def link(text: str, href: str) -> Markup:
-    """A link to a file, by its path from the page. The path is quoted whole, so it cannot name a scheme."""
-    return Markup('<a href="{}">{}</a>').format(quote(href), text)
+def definitions(facts: Mapping[str, str]) -> Markup:
+    return Markup("<dl>{}</dl>").format(_each("<dt>{0[0]}</dt><dd>{0[1]}</dd>", facts.items()))
+
+
+def link(text: str, href: str) -> Link:
+    return Link(text, href)
 
 
 def details(summary: str, *blocks: Block) -> Markup:
@@ -86,8 +101,8 @@ def table(
     return whole.format(Markup().join(heads), Markup("\n".join(rows))) + note
 
 
-def _cell_text(value: Any, decimals: int) -> str:
-    if isinstance(value, str):
+def _cell_text(value: Any, decimals: int) -> str | Link:
+    if isinstance(value, str | Link):
         return value
     if pd.isna(value) is True:
         return "–"

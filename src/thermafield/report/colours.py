@@ -17,10 +17,10 @@ SERIES = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#4d
 
 TEMPERATURE = ("#313695", "#4575b4", "#74add1", "#abd9e9", "#ffffbf", "#fdae61", "#f46d43", "#d73027", "#a50026")
 DIFFERENCE = ("#2166ac", "#4393c3", "#92c5de", "#d1e5f0", "#f7f7f7", "#fddbc7", "#f4a582", "#d6604d", "#b2182b")
-AMOUNT = ("#fcfbfd", "#dadaeb", "#9e9ac8", "#6a51a3", "#3f007d")
-COLD_AMOUNT = ("#f7fbff", "#c6dbef", "#6baed6", "#2171b5", "#08306b")
-WARM_AMOUNT = ("#fff5eb", "#fdd0a2", "#fd8d3c", "#d94801", "#7f2704")
-GREEN_AMOUNT = ("#f7fcf5", "#c7e9c0", "#74c476", "#238b45", "#00441b")
+AMOUNT = ("#fcfbfd", "#dadaeb", "#9e9ac8", "#6a51a3")
+COLD_AMOUNT = ("#f7fbff", "#c6dbef", "#6baed6", "#2171b5")
+WARM_AMOUNT = ("#fff5eb", "#fdd0a2", "#fdae6b", "#f16913")
+GREEN_AMOUNT = ("#f7fcf5", "#c7e9c0", "#74c476", "#238b45")
 
 
 def channels(colour: str) -> tuple[int, ...]:

@@ -13,9 +13,16 @@ from thermafield.report.templating import embedded_json
 
 Trace = dict[str, Any]
 
-_AXIS = {"gridcolor": RULE, "linecolor": RULE, "zeroline": False, "automargin": True, "tickfont": {"color": MUTED}}
+_AXIS = {
+    "gridcolor": RULE,
+    "linecolor": RULE,
+    "zeroline": False,
+    "automargin": True,
+    "ticklabelstandoff": 5,
+    "tickfont": {"color": MUTED},
+}
 _HOUSE_STYLE = {
-    "font": {"family": "system-ui, -apple-system, 'Segoe UI', Roboto, Arial, sans-serif", "size": 13, "color": INK},
+    "font": {"family": "-apple-system, 'Segoe UI', Roboto, Arial, sans-serif", "size": 13, "color": INK},
     "colorway": SERIES,
     "margin": {"l": 8, "r": 12, "t": 12, "b": 8},
     "paper_bgcolor": "rgba(0,0,0,0)",
@@ -104,7 +111,12 @@ def level(value: float, text: str = "") -> dict[str, Any]:
         "y0": value,
         "y1": value,
         "line": {"color": MUTED, "width": 1, "dash": "dot"},
-        "label": {"text": label(text), "textposition": "start", "font": {"color": MUTED, "size": 12}},
+        "label": {
+            "text": label(text),
+            "textposition": "start",
+            "yanchor": "bottom",
+            "font": {"color": MUTED, "size": 12},
+        },
     }
 
 

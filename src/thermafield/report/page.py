@@ -6,11 +6,12 @@ from pathlib import Path
 
 from markupsafe import Markup
 
+from thermafield.core.errors import InputError
 from thermafield.io.atomic import replacing
 from thermafield.report.blocks import Block, stack
 from thermafield.report.templating import asset, plotly_source, render
 
-__all__ = ["Page", "Section", "asset", "plotly_source", "render_page", "write_page"]
+__all__ = ["Page", "Section", "asset", "plotly_source", "render_page", "require_page_name", "write_page"]
 
 _PLOT = 'class="plot"'
 
@@ -49,10 +50,16 @@ def render_page(page: Page) -> str:
             "page.html",
             page=page,
             sections=list(zip(page.sections, bodies, strict=True)),
-            style=Markup(asset("style.css")),
+            style=Markup(asset("style.css") + asset("maps.css")),
             scripts=[Markup(script) for script in scripts],
         )
     )
+
+
+def require_page_name(path: Path | str) -> None:
+    """A browser needs the ending, and a slip of the hand must not put a page in the place of readings."""
+    if Path(path).suffix.lower() not in (".html", ".htm"):
+        raise InputError("A page’s name must end in .html.", file=path)
 
 
 def write_page(path: Path | str, page: Page) -> None:

@@ -6,11 +6,17 @@ document.documentElement.classList.add("scripted");
 const embeddedData = (element) => JSON.parse(element.querySelector(":scope > script").textContent);
 
 const TOUCH = matchMedia("(pointer: coarse)").matches;
+const PLOT_CONFIG = {
+  displayModeBar: false,
+  showTips: false,
+  locale: "en-GB",
+  locales: { "en-GB": { format: { dayMonth: "%-d %b", dayMonthYear: "%-d %b %Y" } } },
+};
 
 function drawPlot(plot, data, layout) {
   // On a touch screen a chart that zooms would swallow the swipe that should scroll the page.
   const sized = { ...(TOUCH && { dragmode: false }), ...layout, width: plot.clientWidth, height: plot.clientHeight };
-  return Plotly.react(plot, data, sized, { displayModeBar: false, showTips: false, scrollZoom: false });
+  return Plotly.react(plot, data, sized, PLOT_CONFIG);
 }
 
 function fitPlot(plot) {

@@ -1,0 +1,43 @@
+"""`thermafield report`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from thermafield.cli.names import named_after
+from thermafield.cli.options import AsJson, Fahrenheit, From, Method, Output, SitePath, Until
+from thermafield.cli.output import show, show_json, tell
+
+
+def command(
+    site: SitePath,
+    output: Output = None,
+    method: Method = "auto",
+    compare: Annotated[
+        str | None,
+        typer.Option("--compare", metavar="DATE", help="Compare each place before and after a change on this date."),
+    ] = None,
+    full_forecast: Annotated[
+        bool, typer.Option("--forecast", help="Train the best forecaster and show its track record. This is slower.")
+    ] = False,
+    start: From = None,
+    until: Until = None,
+    fahrenheit: Fahrenheit = False,
+    as_json: AsJson = False,
+) -> None:
+    """Write one page that says where the house is coldest, how cold, and how sure that is."""
+    from thermafield.cli.inputs import load_site
+    from thermafield.core.units import TemperatureDisplay
+    from thermafield.report.page import require_page_name
+    from thermafield.report.site_report import write_report
+
+    path: Path = output or named_after(site, "report.html")
+    require_page_name(path)
+    display = TemperatureDisplay(fahrenheit)
+    findings = write_report(load_site(site, start, until), path, method, compare, display, full_forecast)
+    tell(*findings.notes)
+    if as_json:
+        show_json({"report": str(path), **findings.summary()})
+    else:
+        show(*findings.sentences(display), "", f"The report is {path}. Open it in a web browser.")

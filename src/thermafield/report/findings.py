@@ -1,0 +1,125 @@
+"""Everything that a site's report says, before it is worded or drawn."""
+
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+
+from thermafield.advice.coldspots import coldspots
+from thermafield.advice.compare import Comparison, compare
+from thermafield.advice.extremes import ColdSpots
+from thermafield.advice.humidity import Humidity, has_humidity, humidity
+from thermafield.advice.measured import working_sensors
+from thermafield.advice.placement import Placement, place
+from thermafield.advice.places import why_no_map
+from thermafield.core.clock import iso_time
+from thermafield.core.errors import InputError
+from thermafield.core.schema import notes_of, site_of
+from thermafield.core.units import TemperatureDisplay
+from thermafield.evaluate.field import Trust, map_trust
+from thermafield.field.base import Reconstructor
+from thermafield.field.registry import reconstructor
+from thermafield.quality.accounting import account
+from thermafield.quality.checks import checked, usable
+
+
+@dataclass(frozen=True)
+class Findings:
+    readings: xr.Dataset
+    """Checked."""
+    model: Reconstructor | None
+    """The one that drew the map, or None where the sensors cannot give one."""
+    coldspots: ColdSpots
+    trust: Trust | None
+    """None without a map, or with too few sensors to hide one."""
+    placement: Placement | None
+    humidity: Humidity | None
+    comparison: Comparison | None
+    sensors: pd.DataFrame
+    """What became of each sensor's readings."""
+    notes: list[str]
+    """Those of the analysis. The readings carry their own."""
+
+    @property
+    def flagged(self) -> int:
+        return int((self.sensors["readings"] - self.sensors["used"]).sum())
+
+    def sentences(self, display: TemperatureDisplay) -> list[str]:
+        """The report in a few lines."""
+        said = self.comparison.sentences(display) if self.comparison else []
+        said += [*self.coldspots.sentences(display), self.trust_in_words(display)]
+        said += [self.advice_in_words(), *(self.humidity.sentences(display)[:1] if self.humidity else [])]
+        return [sentence for sentence in said if sentence]
+
+    def advice_in_words(self) -> str:
+        if self.placement is None:
+            return ""
+        thermostat, alarm = self.placement.thermostat.place, self.placement.frost_alarm.place
+        return f"Hang the thermostat at {thermostat.name}, and the frost alarm at {alarm.name}."
+
+    def trust_in_words(self, display: TemperatureDisplay) -> str:
+        if self.trust is None:
+            return "There are too few sensors to test the map, so treat it as a sketch." if self.model else ""
+        own, plain = (display.difference_text(error) for error in (self.trust.rmse, self.trust.mean_rmse))
+        if self.trust.better_than_mean:
+            return (
+                f"At sensors that were hidden from it, the map was typically off by {own}; "
+                f"the plain mean of the sensors was off by {plain}."
+            )
+        return (
+            f"The map is no better than the plain mean of the sensors: at sensors that were hidden from it, it was "
+            f"typically off by {own}, and the mean by {plain}. Trust it close to the sensors only."
+        )
+
+    def summary(self) -> dict[str, Any]:
+        """For JSON: °C, with times on the site's clock."""
+        site, times = site_of(self.readings), self.readings.variables["time"].values
+        results = {name: getattr(self, name) for name in ("coldspots", "placement", "humidity", "comparison")}
+        return {
+            "site": site.name,
+            "simulated": site.simulated,
+            "from": iso_time(self.readings, times[0]),
+            "until": iso_time(self.readings, times[-1]),
+            "trust": self.trust,
+            **{name: result and result.summary() for name, result in results.items()},
+            "sensors": self.sensors.reset_index(),
+            "notes": [*notes_of(self.readings), *self.notes],
+        }
+
+
+def investigate(readings: xr.Dataset, method: str = "auto", compare_at: str | None = None) -> Findings:
+    """Run each analysis that the readings allow, on one fitted model. `compare_at` is the date of some change."""
+    readings, unfitted = checked(readings), reconstructor(method)
+    working = working_sensors(usable(readings))
+    mapped = why_no_map(readings, working) is None
+    model = unfitted.fit(readings) if mapped else None
+    comparison = None if compare_at is None else compare(readings, compare_at, model=model or "auto")
+    spots = coldspots(readings, model=model or "auto")
+    if model and spots.method not in (None, model.name):
+        model = reconstructor(spots.method).fit(readings)
+
+    placement = dampness = None
+    notes = []
+    if np.count_nonzero(working) > 1:
+        with suppress(InputError):
+            placement = place(readings, model=model or "auto")
+    if has_humidity(readings):
+        try:
+            dampness = humidity(readings, model=model or "auto")
+        except InputError as error:
+            notes.append(f"Humidity is left out. {error}")
+    results = (spots, comparison, placement, dampness)
+    return Findings(
+        readings=readings,
+        model=model,
+        coldspots=spots,
+        trust=map_trust(readings, model.name) if model else None,
+        placement=placement,
+        humidity=dampness,
+        comparison=comparison,
+        sensors=account(readings),
+        notes=list(dict.fromkeys([*(note for result in results if result for note in result.notes), *notes])),
+    )

@@ -1,0 +1,165 @@
+"""Floor plans and sections, as a picture with labels laid over it.
+
+They need no script, so they show in a phone's mail preview, and their text keeps its size at any width.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import product
+
+import numpy as np
+from markupsafe import Markup
+
+from thermafield.core.arrays import Floats
+from thermafield.core.geometry import Grid, roof_height
+from thermafield.core.schema import AXES
+from thermafield.report.shading import number_text, round_values
+from thermafield.report.templating import render
+
+X, Y, Z = range(3)
+_LONGEST_SIDE = 1100
+"""Pixels."""
+_SHAPES = (0.45, 6.5)
+"""The narrowest and widest that a drawing gets. Beyond them it is stretched, and its ticks say by how much."""
+_TEXT_SIZE = (26, 20)
+"""Of a mark, in per cent of a drawing on a phone."""
+_AXIS_WORDS = ("along", "across", "up")
+
+
+@dataclass(frozen=True)
+class Mark:
+    point: Sequence[float] | Floats
+    text: str = ""
+    kind: str = "sensor"
+    """A class in the stylesheet: "sensor" is a dot whose text shows on hover, and the others carry their text."""
+
+
+@dataclass(frozen=True)
+class View:
+    """A flat cut through a grid, with one of its axes running to the right and another upwards."""
+
+    grid: Grid
+    right: int = X
+    up: int = Y
+
+    @classmethod
+    def clearest(cls, grid: Grid) -> "View":
+        """The floor plan, unless the site is taller than it is long, as a mast is, or has no breadth."""
+        extent = [np.ptp(getattr(grid, axis)) for axis in AXES]
+        longer = X if extent[X] >= extent[Y] else Y
+        upright = extent[Z] > extent[longer] or (extent[Z] > 0 and min(extent[X], extent[Y]) == 0)
+        return cls(grid, longer, Z) if upright else cls(grid)
+
+    @property
+    def through(self) -> int:
+        """The axis along which one looks."""
+        return X + Y + Z - self.right - self.up
+
+    @property
+    def shape(self) -> float:
+        """Width over height."""
+        width, height = (max(np.ptp(self.nodes(axis)), 1e-9) for axis in (self.right, self.up))
+        return float(np.clip(width / height, *_SHAPES))
+
+    def nodes(self, axis: int) -> Floats:
+        return (self.grid.x, self.grid.y, self.grid.z)[axis]
+
+    def edges(self, axis: int) -> tuple[float, float]:
+        """The positions at the left and right edge, or at the top and bottom."""
+        low, high = float(self.nodes(axis)[0]), float(self.nodes(axis)[-1])
+        mirrored = axis == Y and self.grid.house.y_side == "right"
+        return (high, low) if (axis == self.up) != mirrored else (low, high)
+
+    def percent(self, axis: int, position: float) -> float:
+        start, end = self.edges(axis)
+        return round(float(100 * (position - start) / (end - start)), 2) if start != end else 50.0
+
+    def nearest_cut(self, point: Sequence[float] | Floats) -> int:
+        return int(np.abs(self.nodes(self.through) - point[self.through]).argmin())
+
+    def cut_in_words(self, cut: int) -> str:
+        """Such as "at 1.5 m height", or nothing where there is only one cut."""
+        nodes = self.nodes(self.through)
+        if len(nodes) == 1:
+            return ""
+        position = number_text(round(float(nodes[cut]), 1))
+        return f"at {position} m height" if self.through == Z else f"cut at {AXES[self.through]} = {position} m"
+
+    def pixels(self, values: Floats, cut: int) -> Floats:
+        """(row, column) values of one cut through (z, y, x) `values`, smoothly enlarged, and NaN above the roof."""
+        filled = values.astype(np.float32)
+        for layer in range(1, len(filled)):  # The roof is drawn exactly below, so cells above it must not leave gaps.
+            filled[layer] = np.where(np.isnan(filled[layer]), filled[layer - 1], filled[layer])
+        plane = filled.take(cut, axis=Z - self.through)
+        width, height = (round(_LONGEST_SIDE * min(1, ratio)) for ratio in (self.shape, 1 / self.shape))
+        at = {
+            self.right: np.linspace(*self.edges(self.right), width)[None, :],
+            self.up: np.linspace(*self.edges(self.up), height)[:, None],
+            self.through: self.nodes(self.through)[cut : cut + 1],
+        }
+        down, along = (_enlarging(self.nodes(axis), at[axis].ravel()) for axis in (self.up, self.right))
+        known = np.isfinite(plane)
+        if not known.any():
+            return np.full((height, width), np.nan)
+        image = down @ np.where(known, plane, plane[known].mean()) @ along.T
+        outside = at[Z] > roof_height(self.grid.house, at[Y]) + 1e-6
+        return np.where(outside, np.float32("nan"), image.clip(plane[known].min(), plane[known].max()))
+
+    def drawing(self, surface: Markup, marks: Sequence[Mark] = ()) -> Markup:
+        """`surface`, an image or a canvas, with axes around it and `marks` on it."""
+        most = {self.right: 7 if self.shape > 0.8 else 4, self.up: 4 if self.shape > 2.5 else 6}
+        if np.abs(self.nodes(self.right)).max() >= 10_000:
+            most[self.right] = 5
+        ticks = {
+            axis: [
+                (self.percent(axis, value), number_text(value))
+                for value in round_values(*sorted(self.edges(axis)), count).tolist()
+                if len(self.nodes(axis)) > 1
+            ]
+            for axis, count in most.items()
+        }
+        bearing = self.grid.house.bearing if self.through == Z else None
+        return render(
+            "drawing.html",
+            surface=surface,
+            shape=round(self.shape, 3),
+            marks=self._placed(marks),
+            right_ticks=ticks[self.right],
+            up_ticks=ticks[self.up],
+            axes=" and ".join(f"{_AXIS_WORDS[axis]} ({AXES[axis]})" for axis in ticks if ticks[axis]),
+            north=None if bearing is None else 90 - bearing,
+        )
+
+    def _placed(self, marks: Sequence[Mark]) -> list[tuple[Mark, float, float, str]]:
+        """Each visible mark, its per cent from the left and top, and the side for its text: inwards if free."""
+        placed, texts = [], [(np.inf, np.inf)]
+        for mark in marks:
+            left, top = (self.percent(axis, mark.point[axis]) for axis in (self.right, self.up))
+            if not (-1 <= left <= 101 and -1 <= top <= 101):
+                continue
+            side = ""
+            if mark.kind != "sensor":
+                across = (-1,) if left > 75 else (1,) if left < 25 else (1, -1)
+                sides = list(product(across, (1, -1) if top < 50 else (-1, 1)))
+                middles = np.array([left, top]) / _TEXT_SIZE + np.array(sides) / 2
+                room = np.abs(middles[:, None] - texts).max(axis=2).min(axis=1)
+                best = int(room.clip(max=1).argmax())
+                texts.append(tuple(middles[best]))
+                side = f"{'leftwards' if sides[best][0] < 0 else ''} {'downwards' if sides[best][1] > 0 else ''}"
+            placed.append((mark, left, top, side))
+        return placed
+
+
+def titled(title: str, aside: str, body: Markup) -> Markup:
+    return Markup('<figure class="map"><h4>{} <span>{}</span></h4>{}</figure>').format(title, aside, body)
+
+
+def _enlarging(nodes: Floats, positions: Floats) -> Floats:
+    """(position, node) weights of the Catmull–Rom curve, which passes through the nodes without corners."""
+    index = np.interp(positions, nodes, np.arange(len(nodes)))
+    near = np.floor(index).astype(int)[:, None] + np.arange(-1, 3)
+    gap = np.abs(index[:, None] - near)
+    share = np.where(gap < 1, (1.5 * gap - 2.5) * gap**2 + 1, ((2.5 - 0.5 * gap) * gap - 4) * gap + 2)
+    weights = np.zeros((len(positions), len(nodes)), np.float32)
+    np.add.at(weights, (np.arange(len(positions))[:, None], near.clip(0, len(nodes) - 1)), share)
+    return weights

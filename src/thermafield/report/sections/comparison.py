@@ -1,0 +1,71 @@
+"""Did the change work? Before and after a date."""
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+from markupsafe import Markup
+
+from thermafield.advice.compare import Comparison
+from thermafield.advice.places import ADD_POSITIONS, ADD_SENSORS
+from thermafield.core.units import TemperatureDisplay
+from thermafield.report.blocks import Block, callout, caption, columns, details, table
+from thermafield.report.page import Section
+from thermafield.report.shading import Shading
+from thermafield.report.site_maps import SiteMaps, sensor_bars
+from thermafield.report.words import statements
+
+
+def comparison_section(readings: xr.Dataset, found: Comparison, display: TemperatureDisplay) -> Section:
+    lead, *verdicts = found.sentences(display)
+    periods = {"night": "at night" if found.has_nights else "on average", "day": "by day"}
+    if found.maps is None:
+        changes = [
+            sensor_bars(rows["sensor"], display.difference(rows["change"].to_numpy()), f"Change {when}", display.symbol)
+            for period, when in periods.items()
+            if len(rows := found.sensors[found.sensors["period"] == period])
+        ]
+        pictures: list[Block] = [columns(*changes)]
+    else:
+        first, *others = (
+            _maps(readings, found.maps.sel(period=period), periods[period], display)
+            for period in found.maps["period"].to_numpy().tolist()
+        )
+        pictures = [first, *(details("The same by day", maps) for maps in others)]
+    blocks = [
+        statements(verdicts),
+        *(callout(note, "warn") for note in found.notes if note not in (ADD_POSITIONS, ADD_SENSORS)),
+        *pictures,
+        details("Each sensor, with its interval", _table(found, periods, display)),
+    ]
+    return Section(f"Before and after {found.date}", blocks, lead, short_title="Before and after")
+
+
+def _maps(readings: xr.Dataset, found: xr.Dataset, when: str, display: TemperatureDisplay) -> Markup:
+    maps = SiteMaps(readings, found)
+    before, after, change, low, high = (
+        display.difference(found[name].to_numpy()) for name in ("before", "after", "change", "low", "high")
+    )
+    cut = maps.cut(before)
+    shading = Shading.of_differences(
+        np.array([maps.plane(values, cut) for values in (before, after, change)]),
+        f"{display.symbol} colder (−) or warmer (+), against the house’s mean",
+    )
+    figures = [
+        maps.draw(values, cut, shading, f"{title}, {when}", legend=False)
+        for title, values in (("Before", before), ("After", after))
+    ]
+    figures.append(maps.draw(change, cut, shading, "The change", legend=False, hatched=~(low * high > 0)))
+    note = caption("Where the change is hatched, its 90 % interval includes zero: it may be no more than the weather.")
+    return maps.together(*figures) + shading.legend() + note
+
+
+def _table(found: Comparison, periods: dict[str, str], display: TemperatureDisplay) -> Markup:
+    rows = found.sensors.dropna(subset=["before", "after"], how="all").reset_index(drop=True)
+    figures = {"before": "Before", "after": "After", "change": "Change", "low": "at least", "high": "at most"}
+    shown = pd.DataFrame({"Sensor": rows["sensor"], "When": rows["period"].map(periods)})
+    return table(
+        shown.join(display.difference(rows[list(figures)]).rename(columns=figures)),
+        1,
+        f"{display.symbol} from the house’s mean. In the marked rows the change’s 90 % interval leaves out zero.",
+        highlight=np.flatnonzero(rows["low"] * rows["high"] > 0).tolist(),
+    )

@@ -1,0 +1,138 @@
+"""The first screen: where it is coldest and warmest, by how much, and how far to trust that."""
+
+from dataclasses import replace
+
+import numpy as np
+from markupsafe import Markup
+
+from thermafield.advice.extremes import ColdSpots, Record, Spot
+from thermafield.advice.places import ADD_POSITIONS, ADD_SENSORS
+from thermafield.advice.wording import amount, relative
+from thermafield.core.units import TemperatureDisplay
+from thermafield.report.blocks import Block, Tile, Tone, callout, caption, columns, tiles
+from thermafield.report.findings import Findings
+from thermafield.report.maps import Mark
+from thermafield.report.page import Section
+from thermafield.report.shading import Shading
+from thermafield.report.site_maps import SiteMaps, pin, sensor_bars
+from thermafield.report.words import capitalised, moment_text, typeset
+
+_WORRYING_SHARE_FLAGGED = 0.05
+
+
+def overview_section(findings: Findings, display: TemperatureDisplay) -> Section:
+    spots = findings.coldspots
+    alone = spots.sensors["lowest"].count() < 2
+    lowest = _record_tile(findings, spots.cold.record, "Lowest temperature", display)
+    if alone:
+        highest = _record_tile(findings, spots.heat.record, "Highest temperature", display)
+        shown = [lowest, highest, *_mean_tiles(spots, display)]
+    else:
+        places = [
+            _spot_tile(spots, spots.cold.spot, "cold", display),
+            _spot_tile(spots, spots.heat.spot, "warm", display),
+        ]
+        shown = [*places, lowest, _trust_tile(findings, display)]
+    doubted = findings.model is not None and not (findings.trust and findings.trust.better_than_mean)
+    blocks: list[Block] = [
+        Markup('<h2 class="headline">{}</h2>').format(typeset(_headline(findings, alone, display))),
+        tiles(*(replace(tile, value=typeset(tile.value), note=typeset(tile.note)) for tile in shown)),
+        callout(findings.trust_in_words(display), "warn") if doubted else None,
+        *([] if alone else _pictures(findings, display)),
+        callout(advice, "good") if (advice := findings.advice_in_words()) else None,
+        *(callout(note) for note in spots.notes if note in (ADD_POSITIONS, ADD_SENSORS)),
+        _flag_notice(findings),
+    ]
+    return Section("Summary", blocks, titled=False)
+
+
+def _headline(findings: Findings, alone: bool, display: TemperatureDisplay) -> str:
+    spots = findings.coldspots
+    if alone:
+        low, high = (display.level_text(side.record.temperature.value) for side in (spots.cold, spots.heat))
+        return f"The temperature stayed at {low}." if low == high else f"The temperature ran from {low} to {high}."
+    spot = spots.cold.spot
+    if spot is None:
+        return "There is no cold spot: no place is regularly colder than the rest."
+    known = [(when, offset) for when, offset in _offsets(spots, spot) if offset < 0]
+    detail = f": {known[0][0]} it is {relative(known[0][1], display, 'the house’s mean')}" if known else ""
+    return f"{capitalised(spot.place.name)} is the coldest place{detail}."
+
+
+def _offsets(spots: ColdSpots, spot: Spot) -> list[tuple[str, float]]:
+    parts = [("at night" if spots.has_nights else "on average", spot.night.value), ("by day", spot.day.value)]
+    return [(when, offset) for when, offset in parts if np.isfinite(offset)]
+
+
+def _spot_tile(spots: ColdSpots, spot: Spot | None, kind: Tone, display: TemperatureDisplay) -> Tile:
+    label = f"{kind.capitalize()}est place"
+    if spot is None:
+        return Tile(label, "None stands out", "The differences are within what the sensors can tell.", kind)
+    said = [f"{relative(offset, display)} {when}" for when, offset in _offsets(spots, spot)]
+    name = capitalised(spot.place.name.removeprefix("the ").removeprefix("area "))
+    return Tile(label, name, capitalised(", ".join(said if kind == "cold" else reversed(said))), kind)
+
+
+def _record_tile(findings: Findings, record: Record, label: str, display: TemperatureDisplay) -> Tile:
+    when = moment_text(findings.readings, record.time, with_hour=findings.coldspots.has_nights)
+    low, high = display.level(record.temperature.low), display.level_text(record.temperature.high)
+    return Tile(label, display.level_text(record.temperature.value), f"{when}. Likely between {low:z.1f} and {high}")
+
+
+def _mean_tiles(spots: ColdSpots, display: TemperatureDisplay) -> list[Tile]:
+    means = {"Mean at night" if spots.has_nights else "Mean": spots.night_mean, "Mean by day": spots.day_mean}
+    return [Tile(label, display.level_text(mean)) for label, mean in means.items() if np.isfinite(mean)]
+
+
+def _trust_tile(findings: Findings, display: TemperatureDisplay) -> Tile:
+    label, trust = "How far to trust it", findings.trust
+    if findings.model is None:
+        return Tile(label, "At the sensors only", "The air between them may be colder")
+    if trust is None:
+        return Tile(label, "Not tested", "That needs more sensors", "warn")
+    error = display.difference_text(trust.rmse)
+    if not trust.better_than_mean:
+        return Tile(label, "Near sensors only", f"Between them the map is typically {error} off", "warn")
+    plain = display.difference_text(trust.mean_rmse)
+    return Tile(label, f"About {error} off", f"Tested on hidden sensors. A plain average is {plain} off", "good")
+
+
+def _pictures(findings: Findings, display: TemperatureDisplay) -> list[Block]:
+    """The usual night with the coldest place, and the usual day with the warmest."""
+    spots = findings.coldspots
+    parts = {"night_offset": "At night" if spots.has_nights else "On average", "day_offset": "By day"}
+    if spots.maps is None:
+        unit = f"{display.symbol} from the sensors’ mean"
+        names, offsets = spots.sensors["sensor"], display.difference(spots.sensors[list(parts)])
+        return [columns(*(sensor_bars(names, offsets[part].to_numpy(), title, unit) for part, title in parts.items()))]
+
+    maps = SiteMaps(findings.readings, spots.maps)
+    known = [part for part in parts if spots.maps[part].count()]
+    if not known:
+        return []
+    sides = [(known[0], spots.cold.spot, "cold"), (known[-1], spots.heat.spot, "warm")]
+    pins: dict[tuple[str, int], list[Mark]] = {}
+    for part, spot, kind in sides:
+        cut = maps.cut(spots.maps[part].to_numpy(), spot.place if spot else None)
+        pins.setdefault((part, cut), []).extend([pin(spot.place, f"{kind.capitalize()}est", kind)] if spot else [])
+    values = {part: display.difference(spots.maps[part].to_numpy()) for part in known}
+    shading = Shading.of_differences(
+        np.array([maps.plane(values[part], cut) for part, cut in pins]),
+        f"{display.symbol} colder (−) or warmer (+) than the house’s mean. Dots are sensors.",
+    )
+    figures = [
+        maps.draw(values[part], cut, shading, parts[part], marks, legend=False) for (part, cut), marks in pins.items()
+    ]
+    return [maps.together(*figures), shading.legend()]
+
+
+def _flag_notice(findings: Findings) -> Block:
+    flagged, recorded = findings.flagged, int(findings.sensors["readings"].sum())
+    if not flagged:
+        return None
+    affected = int((findings.sensors["used"] < findings.sensors["readings"]).sum())
+    text = (
+        f"{flagged:,} of {amount(recorded, 'reading')}, from {amount(affected, 'sensor')}, "
+        f"{'was' if flagged == 1 else 'were'} set aside and did not count. “Sensors” says why."
+    )
+    return callout(text, "warn") if flagged > _WORRYING_SHARE_FLAGGED * recorded else caption(text)

@@ -1,0 +1,77 @@
+"""How far to trust the map, and how the report was made."""
+
+from importlib.metadata import version
+
+import pandas as pd
+
+from thermafield.core.clock import DAY_HOURS, NIGHT_HOURS
+from thermafield.core.schema import notes_of
+from thermafield.core.units import TemperatureDisplay
+from thermafield.geostat.calibration import Z90
+from thermafield.report.blocks import Block, bullets, definitions, details, heading, table
+from thermafield.report.colours import AMOUNT
+from thermafield.report.findings import Findings
+from thermafield.report.page import Section
+from thermafield.report.sections.explorer import TOLERANCE, Film
+from thermafield.report.site_maps import SiteMaps
+from thermafield.report.words import capitalised
+
+
+def trust_section(findings: Findings, film: Film, display: TemperatureDisplay) -> Section:
+    trust, spots = findings.trust, findings.coldspots
+    blocks: list[Block] = [findings.trust_in_words(display)]
+    if trust is not None:
+        blocks.append(
+            "The map’s ± ranges are meant to hold 90 readings in 100. "
+            f"In that test they held {100 * trust.coverage:.0f}."
+        )
+    blocks.append(
+        SiteMaps(findings.readings, film.grid).levels(
+            display.difference(Z90 * film.usual_std()),
+            AMOUNT,
+            "How far off the map can be, on average",
+            f"Nine times in ten within ± {display.symbol}",
+            through=(spots.cold.spot or spots.cold.record).place,
+            least=0.5,
+        )
+    )
+    blocks.append(
+        "The map knows only what the sensors saw. It cannot show a draught or a cold wall that no sensor is near, "
+        "so the coldest place may be colder than it says."
+    )
+    if trust is not None:
+        errors = display.difference(trust.by_sensor.dropna().sort_values(ascending=False))
+        by_sensor = pd.DataFrame({"Hidden sensor": errors.index, f"Typical error, {display.symbol}": errors.to_numpy()})
+        about = "Root mean square error. A large one marks a place that the other sensors cannot speak for."
+        blocks.append(details("The test, sensor by sensor", table(by_sensor, caption=about)))
+    return Section("How far to trust the map", blocks, short_title="Trust")
+
+
+def technical_section(findings: Findings, film: Film | None, display: TemperatureDisplay) -> Section:
+    readings, spots = findings.readings, findings.coldspots
+    facts = {"Clock": readings.attrs.get("timezone") or "as the loggers wrote it; its time zone is unknown"}
+    if spots.has_nights:
+        facts["Night and day"] = " and ".join(
+            f"{start:02.0f}:00 to {end:02.0f}:00" for start, end in (NIGHT_HOURS, DAY_HOURS)
+        )
+    if findings.model is not None and film is not None and spots.maps is not None:
+        heights = spots.maps["z"].to_numpy()
+        within = max(TOLERANCE, film.temperature.worst_error)
+        facts |= {
+            "The crop": f"from {heights[0]:g} to {heights[-1]:g} m high" if len(heights) > 1 else "one plane",
+            "The house’s mean": "the mean of the estimated air over the crop",
+            "Lowest and highest values": "of the air, by conditional simulation, with 90 % intervals",
+            "Method": findings.model.name,
+            **findings.model.describe(),
+            "Interactive map": (
+                f"{' × '.join(str(nodes) for nodes in reversed(film.grid.shape))} cells at {len(film.rows):,} times, "
+                f"stored to within {display.difference_text(within, 2)}"
+            ),
+        }
+    facts["Made with"] = f"thermafield {version('thermafield')}"
+    notes = list(dict.fromkeys([*notes_of(readings), *findings.notes]))
+    blocks = [
+        definitions({capitalised(name): fact for name, fact in facts.items()}),
+        *([heading("Notes"), bullets(notes)] if notes else []),
+    ]
+    return Section("Technical detail", blocks, short_title="Detail")

@@ -1,0 +1,65 @@
+"""A site's report: one page that says where the house is coldest, how cold, and how sure that is."""
+
+from pathlib import Path
+
+import xarray as xr
+
+from thermafield.advice.places import CELSIUS
+from thermafield.core.schema import site_of
+from thermafield.core.units import TemperatureDisplay
+from thermafield.report.findings import Findings, investigate
+from thermafield.report.forecast import forecast_section
+from thermafield.report.page import Page, require_page_name, write_page
+from thermafield.report.sections.comparison import comparison_section
+from thermafield.report.sections.explorer import Film, explorer_section
+from thermafield.report.sections.extremes import extremes_section
+from thermafield.report.sections.humidity import humidity_section
+from thermafield.report.sections.overview import overview_section
+from thermafield.report.sections.placement import placement_section
+from thermafield.report.sections.sensors import sensors_section
+from thermafield.report.sections.technical import technical_section, trust_section
+from thermafield.report.words import record_text
+
+
+def write_report(
+    readings: xr.Dataset,
+    path: Path | str,
+    method: str = "auto",
+    compare: str | None = None,
+    display: TemperatureDisplay = CELSIUS,
+    full_forecast: bool = False,
+) -> Findings:
+    """Write the report, and return what it found.
+
+    `compare` is the date of a change, such as a new fan. `full_forecast` trains the best forecaster and adds its
+    track record, which takes longer than all the rest.
+    """
+    require_page_name(path)
+    findings = investigate(readings, method, compare)
+    write_page(path, report_page(findings, display, full_forecast))
+    return findings
+
+
+def report_page(findings: Findings, display: TemperatureDisplay = CELSIUS, full_forecast: bool = False) -> Page:
+    readings, spots, site = findings.readings, findings.coldspots, site_of(findings.readings)
+    film = findings.model and Film.of(readings, findings.model, spots)
+    sections = [
+        overview_section(findings, display),
+        findings.comparison and comparison_section(readings, findings.comparison, display),
+        film and explorer_section(readings, film, spots, display),
+        extremes_section(findings, display),
+        forecast_section(readings, display, full=full_forecast),
+        findings.placement and placement_section(readings, findings.placement, film and film.grid, display),
+        findings.humidity and humidity_section(readings, findings.humidity, display),
+        film and trust_section(findings, film, display),
+        sensors_section(findings, display),
+        technical_section(findings, film, display),
+    ]
+    return Page(
+        title=site.name or "Greenhouse",
+        sections=[section for section in sections if section],
+        subtitle=record_text(readings),
+        kind="Temperature report",
+        simulated=site.simulated,
+        scripts=["packed.js", "history.js", *(["cuts.js", "solid.js", "explorer.js"] if film else [])],
+    )

@@ -1,0 +1,61 @@
+"""Times and amounts as a page says them."""
+
+import re
+from collections.abc import Iterable
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+from markupsafe import Markup
+
+from thermafield.advice.wording import amount
+from thermafield.core.clock import local_times, step_of
+from thermafield.report.blocks import bullets
+
+_UNBREAKABLE_SPACE = re.compile(r"(?<=\d) (?=°|%|m\b|kPa)|(?<=\b[xyz]) (?=-?\d)")
+_MINUS = re.compile(r"(?<!\S)-(?=\d+\.\d)")
+
+
+def typeset(text: str) -> str:
+    """With real minus signs, and with each number on one line with its unit."""
+    return _MINUS.sub("−", _UNBREAKABLE_SPACE.sub("\N{NO-BREAK SPACE}", text))
+
+
+def statements(sentences: Iterable[str]) -> Markup:
+    return bullets(map(typeset, sentences))
+
+
+def capitalised(text: str) -> str:
+    """Unlike `str.capitalize`, this leaves a sensor's name alone."""
+    return text[:1].upper() + text[1:]
+
+
+def duration_text(duration: pd.Timedelta) -> str:
+    """What follows "every": "hour" or "15 minutes"."""
+    seconds = round(duration.total_seconds()) or 1
+    units = {"day": 86_400, "hour": 3_600, "minute": 60, "second": 1}
+    name = next(name for name, length in units.items() if not seconds % length)
+    return amount(seconds // units[name], name).removeprefix("1 ")
+
+
+def moment_text(readings: xr.Dataset, time: np.datetime64, with_hour: bool = True) -> str:
+    local = local_times(readings, np.array([time]))[0]
+    return f"{local.day} {local:%b}, {local:%H:%M}" if with_hour else f"{local.day} {local:%b %Y}"
+
+
+def ends_text(readings: xr.Dataset) -> list[str]:
+    """The first and last moment, for the two ends of a time line."""
+    first, last = local_times(readings, readings.variables["time"].values[[0, -1]])
+    pattern = "%b, %H:%M" if last - first < pd.Timedelta("3D") else "%b" if first.year == last.year else "%b %Y"
+    return [f"{time.day} {time:{pattern}}" for time in (first, last)]
+
+
+def record_text(readings: xr.Dataset) -> str:
+    """Such as "5 January to 18 January 2026 · 24 sensors · a reading every 30 minutes"."""
+    first, last = local_times(readings, readings.variables["time"].values[[0, -1]])
+    start = f"{first.day} {first:%B}{'' if first.year == last.year else f' {first.year}'} to "
+    parts = [f"{start if first.date() != last.date() else ''}{last.day} {last:%B %Y}"]
+    parts.append(amount(readings.sizes["sensor"], "sensor"))
+    if step := step_of(readings):
+        parts.append(f"a reading every {duration_text(step)}")
+    return " · ".join(parts)
