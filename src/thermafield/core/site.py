@@ -1,6 +1,6 @@
 """What `site.toml` says about a house. Everything in it is optional."""
 
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import Literal, Self
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
@@ -78,6 +78,8 @@ class Site(Settings):
     name: str = ""
     simulated: bool = False
     timezone: str | None = None
+    step: timedelta | None = None
+    """The spacing of the time axis, where it should not be found from the readings."""
     latitude: float | None = Field(default=None, ge=-90, le=90)
     longitude: float | None = Field(default=None, ge=-180, le=180)
     outside: str | None = None

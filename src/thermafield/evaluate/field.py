@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
@@ -12,10 +13,12 @@ from thermafield.core import progress
 from thermafield.core.arrays import Floats, Ints
 from thermafield.core.errors import InputError, ThermafieldWarning
 from thermafield.core.geometry import bounds
+from thermafield.core.schema import sensor_names
 from thermafield.evaluate.metrics import coverage, scores
 from thermafield.field.registry import reconstructor
 from thermafield.field.sensors import placed_sensors
 from thermafield.geostat.calibration import Z90, sample_rows
+from thermafield.geostat.gaps import frame_means
 from thermafield.quality.checks import checked
 
 Hidden = Literal["sensors", "poles"]
@@ -26,8 +29,20 @@ USEFUL_GAIN = 0.05
 """The share of the plain mean's RMSE that a map must save to count as better."""
 
 _SCORED_FRAMES = 500
+_REFITTED_READINGS = 500_000
+_SHOWN = ("count", "rmse", "mae", "bias")
 _POLE_WIDTH = 0.002
 """Of the house's longer side: sensors this close in plan hang on one pole."""
+
+
+@dataclass(frozen=True)
+class Trust:
+    rmse: float
+    mean_rmse: float
+    """That of the plain mean of the other sensors."""
+    coverage: float
+    better_than_mean: bool
+    by_sensor: "pd.Series[float]"
 
 
 def evaluate_field(
@@ -42,40 +57,73 @@ def evaluate_field(
     the share of readings in the 90 % interval, and `vs_mean` is the RMSE as a share of the plain mean's.
     Poles are hidden only where some have several sensors.
     """
-    readings = checked(readings)
-    sensors = placed_sensors(readings)
-    rows = sample_rows(sensors.values, _SCORED_FRAMES)
-    if len(sensors.at) < FEWEST_SENSORS or not len(rows):
-        raise InputError(f"Comparing maps needs at least {FEWEST_SENSORS} placed sensors that report together.")
-    if folds < 2:
-        raise InputError("At least 2 folds are needed.")
-    truth, table = sensors.values[rows], []
+    holdout, table = _Holdout(readings, folds), []
     for hidden in hide:
-        groups = np.arange(len(sensors.at)) if hidden == "sensors" else _poles(readings, sensors.at)
+        groups = holdout.groups(hidden)
         if hidden == "poles" and not FEWEST_SENSORS <= groups.max() + 1 < len(groups):
             continue
-        fold = np.random.default_rng(0).permutation(groups.max() + 1)[groups] % folds
-        results = {}
-        for method in progress.track(list(dict.fromkeys(["mean", *methods])), f"Hiding {hidden}"):
-            estimate, std = np.full((2, *truth.shape), np.nan)
-            for number in np.unique(fold):
-                out = fold == number
-                seen = readings.isel(sensor=sensors.columns[~out])
-                estimate[:, out], std[:, out] = _estimate_unseen(method, seen, sensors.at[out], rows)
-            results[method] = scores(estimate, truth) | {
-                "coverage": coverage(estimate - Z90 * std, estimate + Z90 * std, truth)
-            }
-        plain = results["mean"]["rmse"]
-        for method in methods:
-            found = {name: results[method][name] for name in ("count", "rmse", "mae", "bias", "coverage")}
-            share = found["rmse"] / plain if plain > 1e-9 else 1.0
-            table.append({"hidden": hidden, "method": method, **found, "vs_mean": share})
+        plain = holdout.score("mean", groups)[0]
+        for method in progress.track(methods, f"Hiding {hidden}"):
+            found = holdout.score(method, groups)[0]
+            table.append({"hidden": hidden, "method": method, **found, "vs_mean": _share(found["rmse"], plain["rmse"])})
     return pd.DataFrame(table)
 
 
 def beats_the_mean(table: pd.DataFrame, method: str) -> bool:
     """Whether a method in a table from `evaluate_field` is usefully better than the plain mean, in any holdout."""
     return bool((table.loc[table["method"] == method, "vs_mean"] < 1 - USEFUL_GAIN).any())
+
+
+def map_trust(readings: xr.Dataset, method: str = "auto", folds: int = 6) -> Trust | None:
+    """One method against the plain mean at hidden sensors. None where there are too few sensors to tell."""
+    try:
+        holdout = _Holdout(readings, folds)
+        groups = holdout.groups("sensors")
+        (found, by_sensor), (plain, _) = holdout.score(method, groups), holdout.score("mean", groups)
+    except InputError:
+        return None
+    better = _share(found["rmse"], plain["rmse"]) < 1 - USEFUL_GAIN
+    return Trust(found["rmse"], plain["rmse"], found["coverage"], better, by_sensor)
+
+
+def _share(rmse: float, plain: float) -> float:
+    return rmse / plain if plain > 1e-4 else 1.0
+
+
+class _Holdout:
+    def __init__(self, readings: xr.Dataset, folds: int) -> None:
+        readings = checked(readings)
+        self._readings = readings.isel(time=slice(None, None, _stride(readings["temperature"].size)))
+        self._folds = folds
+        self._sensors = placed_sensors(self._readings)
+        self._rows = sample_rows(self._sensors.values, _SCORED_FRAMES)
+        if len(self._sensors.at) < FEWEST_SENSORS or not len(self._rows):
+            raise InputError(f"Comparing maps needs at least {FEWEST_SENSORS} placed sensors that report together.")
+        if folds < 2:
+            raise InputError("At least 2 folds are needed.")
+
+    def groups(self, hidden: Hidden) -> Ints:
+        """For each sensor, the number of the group that it is hidden with."""
+        return np.arange(len(self._sensors.at)) if hidden == "sensors" else _poles(self._readings, self._sensors.at)
+
+    def score(self, method: str, groups: Ints) -> tuple[dict[str, float], "pd.Series[float]"]:
+        """The scores, and each sensor's RMSE."""
+        sensors, truth = self._sensors, self._sensors.values[self._rows]
+        fold = np.random.default_rng(0).permutation(groups.max() + 1)[groups] % self._folds
+        estimate, std = np.full((2, *truth.shape), np.nan)
+        for number in np.unique(fold):
+            out = fold == number
+            seen = self._readings.isel(sensor=sensors.columns[~out])
+            estimate[:, out], std[:, out] = _estimate_unseen(method, seen, sensors.at[out], self._rows)
+        found = {name: score for name, score in scores(estimate, truth).items() if name in _SHOWN}
+        found["coverage"] = coverage(estimate - Z90 * std, estimate + Z90 * std, truth)
+        names = np.array(sensor_names(self._readings))[sensors.columns]
+        return found, pd.Series(np.sqrt(frame_means(np.square(estimate - truth).T)), names, name="rmse")
+
+
+def _stride(readings: int) -> int:
+    """A record too long to refit many times is thinned, by a prime so that the frames kept fall at all hours."""
+    return next((step for step in (1, 7, 13, 29, 59, 127, 251) if readings <= step * _REFITTED_READINGS), 509)
 
 
 def _poles(readings: xr.Dataset, at: Floats) -> Ints:

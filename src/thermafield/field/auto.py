@@ -1,10 +1,186 @@
-"""The default reconstructor."""
+"""The default: history estimates every sensor that is missing, and kriging spreads the complete frame."""
 
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+import numpy as np
+import xarray as xr
+
+from thermafield.core.arrays import Bools, Floats, Ints
+from thermafield.core.clock import step_of
+from thermafield.core.errors import InputError
+from thermafield.core.geometry import bounds
+from thermafield.core.schema import positions, sensor_names
+from thermafield.field.base import Reconstructor, Surface
+from thermafield.field.conditions import Circumstances
+from thermafield.field.history import Completion, History
+from thermafield.field.kriged_surface import Frames, KrigedSurface
 from thermafield.field.kriging import Kriging
+from thermafield.field.pattern import Pattern, learn_pattern
+from thermafield.field.sensors import is_flat, require_readings, sensor_noise, shared_places, unplaced_notes
+from thermafield.geostat.calibration import scale_to_hold
+from thermafield.geostat.covariance import Covariance
+from thermafield.geostat.gaps import GapError, contrast_precision, frame_means, gap_errors
+from thermafield.geostat.kriging import KrigingSystem
+from thermafield.geostat.moments import telling_rows
+from thermafield.geostat.patches import Patches
+from thermafield.quality.checks import usable
+
+_USUAL_FRAME_WEIGHT = 2.0
+"""In a frame's roughness, the usual frame counts for as much as this many of its own sensors."""
+_CALIBRATION_FRAMES = 200
 
 
-class Auto(Kriging):
+class Auto(Reconstructor):
     name = "auto"
 
-    def __init__(self) -> None:
-        super().__init__("exponential", anisotropic=True)
+    def describe(self) -> dict[str, str]:
+        covariance = self._history and self._history.pattern.covariance
+        return covariance.describe() if covariance else {}
+
+    def _fit(self, readings: xr.Dataset) -> None:
+        values = usable(readings)
+        require_readings(values)
+        heard = ~np.isnan(values).all(axis=0)
+        self._names, self._step = list(np.array(sensor_names(readings))[heard]), step_of(readings)
+        values, at, self._noise = values[:, heard], positions(readings)[heard], sensor_noise(readings)[heard]
+        self._history, self._map, self._plain = None, None, None
+        self._last: tuple[Floats, Floats, Completion] | None = None
+        if not is_flat(values):
+            self._history = History(learn_pattern(at, values, self._noise), values, Circumstances.of(readings))
+            if self._history.pattern.covariance:
+                self._map = _fit_map(self._history.pattern, at, values, self._noise)
+        if self._map:
+            self.notes += unplaced_notes(readings)
+            for warning in shared_places(readings):
+                self._warn(warning)
+        elif np.isfinite(at).any():
+            self._plain = Kriging().fit(readings)
+            self.notes += self._plain.notes
+
+    def _surface(self, readings: xr.Dataset, points: Floats) -> Surface:
+        if self._map is None or self._history is None:
+            return (self._plain or Kriging().fit(readings)).surface(readings, points)
+        completion, placed, precision = self._complete(readings), self._map.placed, self._history.pattern.precision
+        values = completion.values if placed.all() else completion.values[:, placed]
+
+        def errors_on_map(rows: Ints) -> Iterator[GapError]:
+            for error in gap_errors(precision, completion.missing[rows]):
+                on_map = placed[error.sensors]
+                if on_map.all():
+                    yield error._replace(sensors=np.cumsum(placed)[error.sensors] - 1)
+                elif on_map.any():
+                    factor = np.linalg.qr(error.factor[:, on_map], mode="r")
+                    yield GapError(error.rows, np.cumsum(placed)[error.sensors[on_map]] - 1, factor)
+
+        squares = np.einsum("ts,ts->t", completion.scale, completion.scale)
+        gap_scale = np.sqrt(squares / np.maximum(np.count_nonzero(completion.missing, axis=1), 1))
+        frames = Frames(values, self._map.scale(values), gap_scale, errors_on_map, float(np.sqrt(self._noise.min())))
+        return KrigedSurface(self._map.system, frames, points, bounds(readings))
+
+    def _at_sensors(self, readings: xr.Dataset) -> tuple[Floats, Floats]:
+        values, names = usable(readings), sensor_names(readings)
+        known = np.isin(names, self._names)
+        estimate, std = np.full((2, *values.shape), np.nan)
+        if self._history is None:
+            estimate[:], std[:] = frame_means(values)[:, None], 2 * np.sqrt(self._noise.max())
+            return estimate, np.where(np.isnan(estimate), np.nan, std)
+        completion = self._complete(readings)
+        deviation = np.full(completion.values.shape, np.nan)
+        for error in gap_errors(self._history.pattern.precision, completion.missing):
+            deviation[error.rows[:, None], error.sensors] = np.linalg.norm(error.factor, axis=0)
+        columns = [self._names.index(name) for name in np.array(names)[known]]
+        estimate[:, known] = completion.values[:, columns]
+        std[:, known] = np.maximum(deviation * completion.scale, np.sqrt(self._noise))[:, columns]
+        if not known.all():
+            estimate[:, ~known], std[:, ~known] = self._never_heard(readings, completion.values, ~known)
+        return estimate, std
+
+    def _never_heard(self, readings: xr.Dataset, complete: Floats, unheard: Bools) -> tuple[Floats, Floats]:
+        """Sensors with no history are read off the map or, with no position, are at the house's mean."""
+        at = positions(readings)[unheard]
+        placed = np.isfinite(at[:, 0]) & (self._map is not None)
+        estimate = np.repeat(complete.mean(axis=1, keepdims=True), len(at), axis=1)
+        std = np.repeat(np.sqrt(complete.var(axis=1, ddof=1, keepdims=True) + self._noise.max()), len(at), axis=1)
+        if placed.any():
+            surface = self._surface(readings, at[placed])
+            estimate[:, placed], std[:, placed] = surface.estimate(slice(None)), surface.std(slice(None))
+        return estimate, std
+
+    def _notes_on(self, readings: xr.Dataset) -> list[str]:
+        return self.notes + (self._complete(readings).notes if self._history else [])
+
+    def _complete(self, readings: xr.Dataset) -> Completion:
+        """The fitted sensors' readings with their gaps filled. The last answer is kept, as callers often ask again."""
+        assert self._history is not None
+        values, circumstances = self._fitted_columns(readings), Circumstances.of(readings, self._step)
+        context = np.column_stack([circumstances.day, circumstances.phase, *circumstances.weather.values()])
+        last = self._last
+        if last is None or not all(
+            np.array_equal(*pair, equal_nan=True) for pair in ((last[0], values), (last[1], context))
+        ):
+            last = self._last = values, context, self._history.complete(values, circumstances)
+        return last[2]
+
+    def _fitted_columns(self, readings: xr.Dataset) -> Floats:
+        values, names = usable(readings), sensor_names(readings)
+        if names == self._names:
+            return values
+        column_of = {name: column for column, name in enumerate(names)}
+        strangers = [
+            name for name in column_of.keys() - set(self._names) if np.isfinite(values[:, column_of[name]]).any()
+        ]
+        if strangers:
+            raise InputError(
+                f"The model was fitted without {', '.join(sorted(strangers))}.", "Fit it again on these readings."
+            )
+        return np.pad(values, ((0, 0), (0, 1)), constant_values=np.nan)[
+            :, [column_of.get(name, -1) for name in self._names]
+        ]
+
+
+@dataclass(frozen=True)
+class _Map:
+    placed: Bools
+    system: KrigingSystem
+    surprise: Floats
+    """(sensor, sensor): turns a frame into each reading's error had it been at a new place, in standard deviations."""
+    usual_roughness: float = 1.0
+    calibration: float = 1.0
+
+    def scale(self, frames: Floats) -> Floats:
+        """For each complete frame, the factor on the kriging standard deviation. Calm nights get narrow intervals."""
+        surprises = frames @ self.surprise
+        return self.scale_from(np.einsum("ts,ts->t", surprises, surprises), frames.shape[1])
+
+    def scale_from(self, total: Floats, count: int) -> Floats:
+        roughness = (total + _USUAL_FRAME_WEIGHT * self.usual_roughness) / (count + _USUAL_FRAME_WEIGHT)
+        scale: Floats = self.calibration * np.sqrt(roughness)
+        return scale
+
+
+def _fit_map(pattern: Pattern, at: Floats, values: Floats, noise: Floats) -> _Map:
+    assert pattern.covariance is not None
+    placed = np.isfinite(at[:, 0])
+    among, nugget, noise = np.ix_(placed, placed), pattern.covariance.nugget, noise[placed]
+    precision = contrast_precision(pattern.by_distance[among])
+    # A sensor that its neighbours explain badly has more of a climate of its own, and says less about theirs.
+    oddness = np.einsum("ij,ji->i", precision @ pattern.moment[among], precision) / np.diag(precision)
+    own = np.maximum(nugget * np.clip(oddness, 0.2, 20) - noise, 0)
+    elsewhere = max(nugget - float(noise.min()), 0.0)
+    system = KrigingSystem(
+        Covariance(pattern.covariance.terms, float(noise.min())),
+        at[placed],
+        noise - noise.min(),
+        Patches.around(at[placed], own, elsewhere),
+    )
+    diagonal = np.diag(system.precision)
+    fitted = _Map(placed, system, system.precision / (diagonal * np.sqrt(1 / diagonal - own + elsewhere)))
+
+    sample = values[telling_rows(values, _CALIBRATION_FRAMES)]
+    squares = np.square(pattern.fill(sample)[:, placed] @ fitted.surprise)
+    fitted = replace(fitted, usual_roughness=float(squares.mean()) + 1e-12)
+    without_itself = fitted.scale_from(squares.sum(axis=1, keepdims=True) - squares, len(noise) - 1)
+    standardised = np.where(np.isfinite(sample[:, placed]), np.sqrt(squares) / without_itself, np.nan)
+    # The covariance was fitted to these same sensors, which flatters it the more the fewer they are.
+    return replace(fitted, calibration=scale_to_hold(standardised) * (1 + 1 / len(noise)))

@@ -71,7 +71,7 @@ class Reconstructor(ABC):
 
     def predict(self, readings: xr.Dataset, at: pd.DataFrame, kriging_variance: bool = False) -> xr.Dataset:
         """`temperature` and `std` as (time, point), at the rows of a table with columns x, y and z."""
-        points = _points_of(at, readings)
+        points = points_of(at, readings)
         coordinates = {axis: ("point", points[:, index], {"units": "m"}) for index, axis in enumerate(AXES)}
         fields = self._fields(readings, points, kriging_variance)
         return self._result(readings, fields, ("point",), {"point": at.index.to_numpy(), **coordinates})
@@ -104,6 +104,10 @@ class Reconstructor(ABC):
         }
         filled = self._result(readings, fields, ("sensor",), about_sensors)
         return filled.assign(estimated=(("time", "sensor"), ~measured & np.isfinite(estimate)))
+
+    def describe(self) -> dict[str, str]:
+        """What was fitted, in words for the technical reader."""
+        return {}
 
     @abstractmethod
     def _fit(self, readings: xr.Dataset) -> None: ...
@@ -161,7 +165,7 @@ class Reconstructor(ABC):
         return with_notes(result.assign_attrs(method=self.name), self._notes_on(readings))
 
 
-def _points_of(at: pd.DataFrame, readings: xr.Dataset) -> Floats:
+def points_of(at: pd.DataFrame, readings: xr.Dataset) -> Floats:
     points = at.reindex(columns=AXES).apply(pd.to_numeric, errors="coerce").to_numpy(float, copy=True)
     if np.isnan(readings.variables["z"].values).all():
         points[:, 2] = 0.0

@@ -17,7 +17,7 @@ from thermafield.core.geometry import MAX_CELLS, Grid, Spacing, bounds, make_gri
 from thermafield.core.progress import task
 from thermafield.core.registry import look_up
 from thermafield.core.schema import AXES, notes_of, require_positions, with_notes
-from thermafield.field.base import Reconstructor, _points_of
+from thermafield.field.base import Reconstructor, points_of
 from thermafield.io.field_files.layout import VALUE_TYPE, VARIABLES, Layout, Put, Region, grid_layout, points_layout
 from thermafield.quality.checks import checked
 
@@ -117,7 +117,7 @@ def plan_field(
         grid = _grid_that_fits(readings, spacing, path)
         return FieldFile(path, grid_layout(readings, grid), grid)
     _require_room_for_points(readings.sizes["time"] * len(at), path)
-    points = pd.DataFrame(_points_of(at, readings), at.index, list(AXES))
+    points = pd.DataFrame(points_of(at, readings), at.index, list(AXES))
     return FieldFile(path, points_layout(readings, points), None)
 
 

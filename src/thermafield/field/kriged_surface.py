@@ -82,7 +82,7 @@ class KrigedSurface(Surface):
 
     def _simulate(self, draws: int) -> tuple[Floats, Floats]:
         air = ErrorFields(self._system, self._box, draws).standardised(self._points, self._weights.matrix)
-        air *= np.sqrt(np.maximum(self._weights.variance - self._system.covariance.nugget, 0)).astype(np.float32)
+        air *= np.sqrt(self._weights.air_variance).astype(np.float32)
         return air, np.random.default_rng(_GAP_SEED).standard_normal((draws, len(self._system.at)))
 
     def _spread(self, rows: Ints, scale: Floats, gap_scale: Floats, least: float) -> Floats:

@@ -15,8 +15,12 @@ def sample_rows(values: Floats, most: int, reporting: int = 2) -> Ints:
     rows = np.flatnonzero(np.count_nonzero(np.isfinite(values), axis=1) >= reporting)
     if len(rows) <= most:
         return rows
-    golden_steps = np.arange(most) * 0.6180339887 % 1
-    return rows[np.unique(((np.arange(most) + golden_steps) * len(rows) / most).astype(int))]
+    return rows[np.unique((out_of_step(most) * len(rows)).astype(int))]
+
+
+def out_of_step(count: int) -> Floats:
+    """Rising shares from 0 to 1, one in each of `count` equal parts, that fall into step with no cycle."""
+    return (np.arange(count) + np.arange(count) * 0.6180339887 % 1) / count
 
 
 def scale_to_hold(standardised: Floats) -> float:

@@ -67,6 +67,15 @@ class Covariance:
     def sill(self) -> float:
         return self.nugget + sum(term.sill for term in self.terms)
 
+    def describe(self) -> dict[str, str]:
+        described = {"Nugget": f"{self.nugget:.3g} °C²"}
+        for term in self.terms:
+            ranges = {axis: reach for axis, reach in zip("xyz", term.ranges, strict=True) if np.isfinite(reach)}
+            label = {"z": "Layer term", "xy": "Pole term"}.get("".join(ranges), "Main term")
+            reaches = ", ".join(f"{reach:,.1f} m along {axis}" for axis, reach in ranges.items())
+            described[label] = f"{term.shape}, partial sill {term.sill:.3g} °C², range {reaches}"
+        return described
+
     def with_nugget_at_least(self, nugget: float) -> Self:
         return replace(self, nugget=max(self.nugget, nugget))
 

@@ -1,0 +1,72 @@
+"""What the sensors that remain, the clock and the weather say about the state of the house."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+
+from thermafield.core.arrays import Floats
+from thermafield.core.clock import day_numbers, hour_of_day, step_of
+
+WEATHER = ("outside_temperature", "outside_radiation", "wind_speed", "vent", "heating", "screen")
+DAYS_A_YEAR = 365.25
+
+_HALF_HOUR = pd.Timedelta("30min")
+_SEASONAL_STEP = pd.Timedelta("12h")
+_SEASONAL_MEMORY_ROWS = 3.0
+
+
+@dataclass(frozen=True)
+class Circumstances:
+    """What is known of each time apart from the sensors."""
+
+    phase: Floats
+    """Radians through the day or, where readings are too far apart to show a day, through the year."""
+    day: Floats
+    memory: float
+    """Rows over which the air counts as having just changed."""
+    weather: dict[str, Floats]
+
+    @classmethod
+    def of(cls, readings: xr.Dataset, step: pd.Timedelta | None = None) -> Self:
+        step, day = step_of(readings) or step or _HALF_HOUR, day_numbers(readings).astype(float)
+        weather = {
+            name: readings.variables[name].values.astype(float)
+            for name in WEATHER
+            if name in readings.variables and readings.variables[name].dims == ("time",)
+        }
+        if step >= _SEASONAL_STEP:
+            return cls(2 * np.pi * day / DAYS_A_YEAR, day, _SEASONAL_MEMORY_ROWS, weather)
+        return cls(2 * np.pi * hour_of_day(readings) / 24, day, _HALF_HOUR / step, weather)
+
+
+def describe_conditions(kept: Floats, circumstances: Circumstances, weather: tuple[str, ...]) -> dict[str, Floats]:
+    """Groups of (time, feature) values, from the complete (time, sensor) readings of the sensors that remain."""
+
+    def recent(series: Floats, memories: float) -> Floats:
+        share = 1 - np.exp(-1 / (memories * circumstances.memory))
+        smoothed: Floats = pd.DataFrame(series).ewm(alpha=share).mean().to_numpy()
+        return smoothed
+
+    def coming(series: Floats, memories: float) -> Floats:
+        return recent(series[::-1], memories)[::-1]
+
+    level, phase = kept.mean(axis=1, keepdims=True), circumstances.phase[:, None]
+    anomalies = kept - level
+    just_before = recent(anomalies, 1)
+    groups = {
+        "level": level,
+        "anomalies": anomalies,
+        "steady_anomalies": (just_before + coming(anomalies, 1)) / 2,
+        "anomaly_changes": anomalies - just_before,
+        "spread": np.log(anomalies.std(axis=1, keepdims=True) + 0.1),
+        "warming": np.hstack([level - recent(level, memories) for memories in (1, 4, 16)]),
+        "cooling_ahead": np.hstack([level - coming(level, memories) for memories in (1, 4)]),
+        "clock": np.hstack([np.cos(phase), np.sin(phase)]),
+        "harmonics": np.hstack([wave(order * phase) for order in (1, 2, 3) for wave in (np.cos, np.sin)]),
+    }
+    if weather:
+        groups["weather"] = np.column_stack([circumstances.weather[name] for name in weather])
+    return groups

@@ -1,0 +1,137 @@
+"""Missing, failed and removed sensors, estimated from what the record shows. No positions are needed."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from thermafield.core.arrays import Bools, Floats, Ints
+from thermafield.field.conditions import Circumstances
+from thermafield.field.pattern import Pattern
+from thermafield.field.virtual_sensors import FEWEST_SURVEY_FRAMES, Survey, VirtualSensors
+from thermafield.geostat.bridging import bridge, gap_cells, persistence
+from thermafield.geostat.calibration import out_of_step
+
+_LONG_GAP_MEMORIES = 24
+"""Twelve hours, or about ten weeks of daily readings."""
+_SURVEY_FRAMES = 1400
+_MOST_REMOVALS = 3
+_MOST_REMEMBERED = 8
+_RECENT_DAYS = 7
+
+SURVEY_AGAIN = (
+    "Conditions have left what the survey saw, so the places without a sensor are less certain than they were. "
+    "It is time to survey again."
+)
+PATTERN_DID_NOT_LAST = (
+    "What the survey showed did not hold well on its own later days, so the places without a sensor "
+    "are mostly estimated in the simple way."
+)
+
+
+@dataclass(frozen=True)
+class Completion:
+    values: Floats
+    """(time, sensor); a frame is complete or all NaN."""
+    missing: Bools
+    scale: Floats
+    """For each missing value, the factor on the standard deviation that the pattern gives it; 0 for readings."""
+    notes: list[str]
+
+
+class History:
+    """Any gap is first filled from the sensors' covariance. Then a short one is tied to the readings at its ends,
+    and sensors that stay away are learnt from the frames in which they were there."""
+
+    def __init__(self, pattern: Pattern, values: Floats, circumstances: Circumstances) -> None:
+        self.pattern, self._values, self._circumstances = pattern, values, circumstances
+        self._learnt: dict[tuple[bytes, tuple[str, ...]], VirtualSensors | None] = {}
+
+    def complete(self, values: Floats, circumstances: Circumstances) -> Completion:
+        missing = np.isnan(values)
+        scale = np.zeros(values.shape, np.float32)
+        if not missing.any():
+            return Completion(values, missing, scale, [])
+        known_record = values.shape == self._values.shape and np.array_equal(values, self._values, equal_nan=True)
+        plain = self._filled if known_record else self.pattern.fill(values)
+        filled, notes = np.where(missing, plain, values), []
+
+        rows, sensors, before, after = gap_cells(missing)
+        residuals = np.pad(self._residuals(plain, missing), ((0, 1), (0, 0)), constant_values=np.nan)
+        shift, remaining = bridge(
+            self._persistence, rows - before, after - rows, residuals[before, sensors], residuals[after, sensors]
+        )
+        filled[rows, sensors] += shift
+        scale[rows, sensors] = self.pattern.scale * self.pattern.unrest(plain)[rows] * remaining
+
+        away = np.zeros_like(missing)
+        away[rows, sensors] = after - before > min(max(_LONG_GAP_MEMORIES * circumstances.memory, 12), len(values))
+        away[np.isnan(plain[:, 0])] = False
+        weather = tuple(name for name in circumstances.weather if _well_covered(circumstances.weather[name]))
+        for gone, thinned in _removals(away):
+            if virtual := self._virtual_sensors(gone, weather):
+                estimates, cells = virtual.estimate(filled, circumstances, thinned), np.ix_(thinned, gone)
+                filled[cells] = np.where(away[cells], estimates.values, filled[cells])
+                scale[cells] = np.where(away[cells], estimates.scale, scale[cells])
+                recent = circumstances.day[thinned] > circumstances.day[-1] - _RECENT_DAYS
+                notes += [SURVEY_AGAIN] if recent.any() and np.mean(estimates.novelty[recent] > 1) > 0.1 else []
+                notes += [PATTERN_DID_NOT_LAST] if virtual.learnt_share < 0.5 else []
+        return Completion(filled, missing, scale, notes)
+
+    @cached_property
+    def _filled(self) -> Floats:
+        return self.pattern.fill(self._values)
+
+    @cached_property
+    def _persistence(self) -> Floats:
+        return persistence(self._residuals(self._filled, np.isnan(self._values)))
+
+    def _residuals(self, filled: Floats, missing: Bools) -> Floats:
+        """How much warmer each reading is than the other sensors say."""
+        precision = self.pattern.precision
+        residuals: Floats = ((filled - self.pattern.usual) @ (precision / np.diag(precision))).astype(np.float32)
+        residuals[missing] = np.nan
+        return residuals
+
+    def _virtual_sensors(self, gone: Bools, weather: tuple[str, ...]) -> VirtualSensors | None:
+        key = gone.tobytes(), weather
+        if key not in self._learnt:
+            if len(self._learnt) >= _MOST_REMEMBERED:
+                self._learnt.clear()
+            self._learnt[key] = self._learn(gone, weather)
+        return self._learnt[key]
+
+    def _learn(self, gone: Bools, weather: tuple[str, ...]) -> VirtualSensors | None:
+        measured = np.isfinite(self._values)
+        there = np.count_nonzero(measured[:, gone], axis=1)
+        rows = np.flatnonzero((there > there.max() / 3) & measured[:, ~gone].any(axis=1))
+        if len(rows) < FEWEST_SURVEY_FRAMES:
+            return None
+        if len(rows) > _SURVEY_FRAMES:
+            rows = rows[np.unique((out_of_step(_SURVEY_FRAMES) * len(rows)).astype(int))]
+        seen = self._circumstances.weather
+        weather = tuple(name for name in weather if name in seen and _well_covered(seen[name][rows]))
+        return VirtualSensors(self.pattern, Survey(rows, self._filled, measured, self._circumstances), gone, weather)
+
+
+def _well_covered(series: Floats) -> bool:
+    return bool(np.isfinite(series).mean() > 0.8)
+
+
+def _removals(away: Bools) -> Iterator[tuple[Bools, Ints]]:
+    """The main groups of sensors that stay away together, each with the rows in which it does."""
+    counts = np.count_nonzero(away, axis=1)
+    for _ in range(_MOST_REMOVALS):
+        open_rows = np.flatnonzero(counts)
+        if not len(open_rows):
+            return
+        # Start from a frame that is typical of the missing values, and see who else is away in the frames like it.
+        by_count = open_rows[np.argsort(counts[open_rows], kind="stable")]
+        typical = away[by_count[np.searchsorted(np.cumsum(counts[by_count]), counts.sum() / 2)]]
+        alike = open_rows[np.count_nonzero(away[open_rows] != typical, axis=1) <= 0.25 * typical.sum()]
+        gone = away[alike].mean(axis=0) > 0.8
+        rows = alike[np.count_nonzero(away[alike] & gone, axis=1) >= 0.9 * gone.sum()]
+        counts[alike] = 0
+        if gone.any() and not gone.all() and len(rows):
+            yield gone, rows
