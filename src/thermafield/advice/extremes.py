@@ -69,10 +69,11 @@ class ColdSpots:
     timezone: str | None
     notes: list[str]
 
-    def sentences(self, display: TemperatureDisplay = CELSIUS) -> list[str]:
-        cold, heat = _Words(self, self.cold, display, "cold"), _Words(self, self.heat, display, "warm")
-        said = [cold.spot(), cold.record(), cold.threshold(), heat.spot(), heat.record(), heat.threshold()]
-        return [sentence for sentence in said if sentence]
+    def sentences(self, display: TemperatureDisplay = CELSIUS, side: str | None = None) -> list[str]:
+        """About both sides, or only about "cold" or "heat"."""
+        words = {"cold": _Words(self, self.cold, display, "cold"), "heat": _Words(self, self.heat, display, "warm")}
+        chosen = [words[side]] if side else words.values()
+        return [sentence for one in chosen for sentence in (one.spot(), one.record(), one.threshold()) if sentence]
 
     def summary(self) -> dict[str, Any]:
         """Everything but the maps, with times on the site's clock."""

@@ -99,15 +99,16 @@ def sensors_in_crop(readings: xr.Dataset) -> Bools:
 
 @dataclass(frozen=True)
 class Crop:
-    """The points that stand for the crop, layer by layer: a grid's cells under the roof, and the sensors among them.
+    """The points that stand for the crop, layer by layer: a grid's cells under the roof, and some between them.
 
-    The sensors are there because a map's peaks tend to sit on them, and a grid alone would step over those.
+    Those between are where a grid would step over the extreme: the sensors, on which a map's peaks tend to sit, and
+    the default grid's cells where a coarser one was asked for.
     """
 
     grid: Grid
     points: Floats
     cell: Ints
-    """Each point's index in the grid, or -1 for a sensor."""
+    """Each point's index in the grid, or -1 for one between the cells."""
     layer: Ints
 
     @cached_property
@@ -125,12 +126,14 @@ class Crop:
         return cells.reshape(*values.shape[:-1], *self.grid.shape)
 
     def gathered(self, amounts: Floats) -> Floats:
-        """(z, y, x) sums of the points' amounts, each sensor's going to the cell nearest to it."""
-        totals = amounts.astype(float)
-        cells = np.flatnonzero(self.cell >= 0)
-        for sensor in np.flatnonzero((self.cell < 0) & (amounts > 0)):
-            totals[cells[np.square(self.points[cells] - self.points[sensor]).sum(axis=1).argmin()]] += amounts[sensor]
-        return self.on_grid(totals)
+        """(z, y, x) sums of the points' amounts, those between the cells going to the nearest one under the roof."""
+        grid, totals = self.grid, self.on_grid(amounts)
+        between = (self.cell < 0) & (amounts > 0)
+        x, y, z = self.points[between].T[..., None]
+        layers, rows = np.nonzero(np.isfinite(totals[..., 0]))
+        nearest = np.hypot(z - grid.z[layers], y - grid.y[rows]).argmin(axis=1)
+        np.add.at(totals, (layers[nearest], rows[nearest], np.abs(x - grid.x).argmin(axis=1)), amounts[between])
+        return totals
 
     def maps(self, variables: Mapping[str, tuple[Floats, str]], leading: tuple[str, ...] = ()) -> xr.Dataset:
         """A dataset of (values on the grid, unit) pairs."""
@@ -154,8 +157,13 @@ def crop_of(readings: xr.Dataset, spacing: Spacing = None, cells: int = CROP_CEL
     sensors = positions(readings)[sensors_in_crop(readings)]
     grid = replace(grid, z=_through_layers(grid.z, np.unique(sensors[:, 2])))
     under_roof = np.flatnonzero(grid.inside())
-    points = np.vstack([grid.points()[under_roof], sensors])
-    cell = np.concatenate([under_roof, np.full(len(sensors), -1)])
+    if not len(under_roof):
+        raise InputError("The crop's heights lie above the roof.", "Correct `heights` or the house in site.toml.")
+    between = sensors
+    if spacing is not None and np.less(grid.shape, make_grid(readings, crop_only=True, cells=cells).shape).any():
+        between = crop_points(readings, cells)
+    points = np.vstack([grid.points()[under_roof], between])
+    cell = np.concatenate([under_roof, np.full(len(between), -1)])
     layer = np.searchsorted((grid.z[1:] + grid.z[:-1]) / 2, points[:, 2])
     order = np.argsort(layer, kind="stable")
     return Crop(grid, points[order], cell[order], layer[order])

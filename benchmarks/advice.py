@@ -1,0 +1,176 @@
+"""Cold spots and sensor placement on the simulated house: honesty, speed and memory.
+
+Usage: python benchmarks/advice.py [intervals] [spacing] [exhaustive] [kept] [speed] [memory]
+"""
+
+import multiprocessing
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from itertools import combinations
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import psutil
+import xarray as xr
+
+import thermafield as tf
+from thermafield.advice.places import crop_of
+from thermafield.advice.surveyed import Surveyed, survey_rows
+from thermafield.core.clock import day_numbers
+from thermafield.quality.checks import usable
+from thermafield.simulate.house import Simulation, simulate
+from thermafield.simulate.layout import SITE, grid_sensors
+
+HOUSES = 20
+LAYOUTS = {
+    "paper A's 24": None,
+    "survey plan of 20": tf.survey_plan(SITE, 20).points.set_index("sensor")[["x", "y", "z"]],
+    "grid of 12": grid_sensors(3, 2, 2),
+}
+
+
+def true_extremes(house: Simulation) -> tuple[pd.Series, pd.Series]:
+    """The air's own minimum for each night and maximum for each day, by date."""
+    field = house.true_field(crop_of(house.readings, spacing=(0.5, 0.25, 0.25)).points)
+    mornings = (day_numbers(house.readings, starting_at_hour=12) + 1).astype("datetime64[D]")
+    days = day_numbers(house.readings).astype("datetime64[D]")
+    return pd.Series(field.min(axis=1)).groupby(mornings).min(), pd.Series(field.max(axis=1)).groupby(days).max()
+
+
+def intervals() -> list[dict]:
+    rows = []
+    for layout, sensors in LAYOUTS.items():
+        tables: dict[str, list[pd.DataFrame]] = {"minimum": [], "maximum": []}
+        for seed in range(HOUSES):
+            house = simulate(14, seed=seed, sensors=sensors)
+            found = tf.coldspots(house.readings)
+            for name, side, truth in zip(tables, (found.cold, found.heat), true_extremes(house), strict=True):
+                tables[name].append(side.daily.assign(truth=truth[side.daily["date"]].to_numpy()))
+        for name, parts in tables.items():
+            days = pd.concat(parts)
+            rows.append(
+                {
+                    "layout": layout,
+                    "extreme": name,
+                    "days": len(days),
+                    "held": days.truth.between(days.low, days.high).mean(),
+                    "truth below": (days.truth < days.low).mean(),
+                    "width": (days.high - days.low).mean(),
+                    "bias": (days.temperature - days.truth).mean(),
+                    "rmse": np.sqrt(np.square(days.temperature - days.truth).mean()),
+                }
+            )
+    return rows
+
+
+def spacing() -> list[dict]:
+    moves: dict[str, list[float]] = {"default": [], "1 m": [], "0.5 m": []}
+    for seed in range(5):
+        readings = tf.check(simulate(7, seed=seed).readings)
+        model = tf.reconstructor("auto").fit(readings)
+        maps = tf.coldspots(readings, model=model).maps
+        default = np.array([np.ptp(maps[axis].values) / (maps.sizes[axis] - 1) for axis in "xyz"])
+        for name, steps in zip(moves, (default, np.ones(3), np.full(3, 0.5)), strict=True):
+            coarse, fine = (tf.coldspots(readings, model=model, spacing=steps / split) for split in (1, 2))
+            moves[name].append((coarse.cold.daily.temperature - fine.cold.daily.temperature).abs().max())
+    return [
+        {"spacing halved from": name, "largest move of a night's minimum": max(each)} for name, each in moves.items()
+    ]
+
+
+def exhaustive() -> list[dict]:
+    rows = []
+    for goal in ("field", "minimum"):
+        ratios = []
+        for seed, keep in np.ndindex(6, 4):
+            readings = tf.check(simulate(5, seed=seed, sensors=grid_sensors(4, 2, 2)).readings)
+            values, names = usable(readings), list(readings["sensor"].values)
+            survey = Surveyed(readings, values, survey_rows(values))
+            cost, reliable = survey.objective(goal).cost, np.flatnonzero(survey.reliable(survey.present, keep + 2))
+            chosen = [names.index(name) for name in tf.place(readings, keep + 2, goal=goal).sensors]
+            ratios.append(np.sqrt(cost(chosen) / min(map(cost, combinations(reliable, keep + 2)))))
+        rows.append({"goal": goal, "cases": len(ratios), "worst error / exhaustive search's": max(ratios)})
+    return rows
+
+
+def error_after_removal(readings: xr.Dataset, end: int, kept: list[str]) -> float:
+    gone = ~readings["sensor"].isin(kept) & (readings["time"] >= readings["time"][end])
+    thinned = readings.assign(temperature=readings["temperature"].where(~gone.T))
+    filled = tf.reconstructor("auto").fit(thinned).fill(thinned)["temperature"]
+    return float(np.sqrt(np.square(filled - readings["temperature"]).where(gone).mean()))
+
+
+def kept() -> list[dict]:
+    """A week's survey with 24 sensors, and the fortnight after it."""
+    rows, rng = [], np.random.default_rng(0)
+    for seed, keep in np.ndindex(6, 3):
+        readings, end, keep = simulate(21, seed=seed, faults=False).readings, 7 * 48, 2 * keep + 2
+        placement = tf.place(readings.isel(time=slice(end)), keep)
+        at_random = [list(rng.choice(readings["sensor"].values, keep, replace=False)) for _ in range(3)]
+        rows.append(
+            {
+                "keep": keep,
+                "error stated": placement.error,
+                "error after": error_after_removal(readings, end, placement.sensors),
+                "random sensors": np.mean([error_after_removal(readings, end, names) for names in at_random]),
+            }
+        )
+    return pd.DataFrame(rows).groupby("keep", as_index=False).mean().to_dict("records")
+
+
+def fastest(job: Callable[[], object]) -> float:
+    seconds = []
+    for _ in range(3):
+        start = time.perf_counter()
+        job()
+        seconds.append(time.perf_counter() - start)
+    return min(seconds)
+
+
+def speed() -> list[dict]:
+    month = tf.check(simulate(30).readings)
+    model = tf.reconstructor("auto").fit(month)
+    jobs = {
+        "month of 24: coldspots": lambda: tf.coldspots(month, model=model),
+        "month of 24: compare": lambda: tf.compare(month, "2026-01-20", model=model),
+        "month of 24: humidity": lambda: tf.humidity(month, model=model),
+        "month of 24: keep 4, with all advice": lambda: tf.place(month, 4, model=model).summary(),
+    }
+    with tempfile.TemporaryDirectory() as folder:
+        site = simulate(14, sensors=grid_sensors(10, 5, 4)).write(Path(folder, "site"))
+        many = tf.read(site)
+        jobs |= {
+            "fortnight of 200: read and fit": lambda: tf.reconstructor("auto").fit(tf.read(site)),
+            "fortnight of 200: choose 12": lambda: tf.place(many, 12).sensors,
+            "fortnight of 200: keep 12, with all advice": lambda: tf.place(many, 12).summary(),
+        }
+        return [{"job": name, "seconds": fastest(job)} for name, job in jobs.items()]
+
+
+def coldspots_of_saved(path: Path) -> None:
+    tf.coldspots(xr.load_dataset(path))
+
+
+def memory() -> list[dict]:
+    """In a process of its own, so that the peak is that of loading, checking, fitting and `coldspots` alone."""
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "year.nc")
+        simulate(365, "5min", sensors=grid_sensors(5, 5, 4)).readings.to_netcdf(path)
+        child = multiprocessing.get_context("spawn").Process(target=coldspots_of_saved, args=(path,))
+        start, peak = time.perf_counter(), 0
+        child.start()
+        while child.is_alive():
+            peak = max(peak, psutil.Process(child.pid).memory_info().rss)
+            child.join(0.01)
+        if child.exitcode:
+            sys.exit(child.exitcode)
+        return [{"job": "year of 100, every 5 min", "seconds": time.perf_counter() - start, "peak MB": peak / 1e6}]
+
+
+if __name__ == "__main__":
+    parts = {part.__name__: part for part in (intervals, spacing, exhaustive, kept, speed, memory)}
+    for name in sys.argv[1:] or parts:
+        print(f"\n{name} (simulated house)\n{pd.DataFrame(parts[name]()).round(3).to_string(index=False)}", flush=True)

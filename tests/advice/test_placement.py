@@ -1,0 +1,124 @@
+import json
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import thermafield as tf
+from thermafield.core.site import House, Site
+
+
+@pytest.fixture(scope="module")
+def zones(make_site):
+    """Nine sensors with no positions, in three groups that each move as one."""
+    weather = pd.DataFrame(np.random.default_rng(0).normal(0, 2.5, (240, 3))).ewm(8).mean().to_numpy()
+    return make_site(np.repeat(weather, 3, axis=1), days=10)
+
+
+def groups(names):
+    return sorted(int(name[1:]) // 3 for name in names)
+
+
+def test_keeps_one_sensor_from_each_zone_with_no_positions(zones):
+    placement = tf.place(zones, keep=3)
+    assert groups(placement.sensors) == [0, 1, 2]
+    assert placement.next_logger is None
+    curve = placement.curve.set_index("keep")
+    assert curve.error[3] < 0.15 < curve.error[2]
+    assert curve.sensors[3] == placement.sensors
+
+
+def test_within_gives_the_fewest_that_meet_it(zones):
+    assert len(tf.place(zones, within=0.15).sensors) == 3
+    unreachable = tf.place(zones, within=0.001)
+    assert len(unreachable.sensors) == 9
+    assert "all are kept" in unreachable.notes[0]
+    assert unreachable.sentences()[0].startswith("Keep 9 of the 9")
+
+
+def test_the_error_is_measured_on_time_that_the_choice_did_not_see(zones):
+    changed = zones.copy(deep=True)
+    changed["temperature"][170:] += np.linspace(0, 1, 70)[:, None] * np.tile([-1, 0, 1], 3)
+    assert tf.place(changed, keep=3).error > 0.35
+
+
+def test_respects_must_keep_and_among(zones):
+    assert tf.place(zones, 3, must_keep=["s0", "s1"]).sensors[:2] == ["s0", "s1"]
+    assert tf.place(zones, 3, among=["s2", "s4", "s5"], must_keep="s8").sensors[::2] == ["s2", "s8"]
+
+
+def test_passes_over_gappy_and_dead_sensors(zones):
+    gappy = zones.copy(deep=True)
+    gappy["temperature"][::2, [0, 1]] = np.nan
+    gappy["temperature"][200:, [3, 5]] = np.nan
+    gappy["temperature"][:, [7, 8]] = -127.0
+    placement = tf.place(gappy, keep=3)
+    assert placement.sensors == ["s2", "s4", "s6"]
+    assert "s0, s1, s3, s5, s7 and s8" in placement.notes[0]
+
+
+def test_the_time_after_the_loggers_left_does_not_count_against_them(zones):
+    thinned = zones.copy(deep=True)
+    thinned["temperature"][150:, 2:] = np.nan
+    assert groups(tf.place(thinned, keep=3).sensors) == [0, 1, 2]
+
+
+def test_the_minimum_is_caught_where_it_falls_on_different_nights(make_site):
+    turn = np.cos(np.arange(240) * np.pi / 48)[:, None]
+    offsets = np.array([0, -1.0, 0.5, 0, -1.0, 2]) + turn * np.array([0, 0.8, 0, 0, -0.8, 1.5])
+    placement = tf.place(make_site(offsets, days=10), keep=2, goal="minimum")
+    assert placement.sensors == ["s1", "s4"]
+    assert placement.error < 0.05 < placement.curve.error[0]
+
+
+def test_thermostat_and_frost_alarm(make_site):
+    placement = tf.place(make_site([-2, -0.5, 0.1, 1, 1.4]), keep=2)
+    assert placement.thermostat.place.sensor == "s2"
+    assert placement.thermostat.offset == pytest.approx(0.1, abs=0.02)
+    assert (placement.frost_alarm.place.sensor, placement.frost_alarm.error) == ("s0", 0)
+
+
+def test_sensors_above_the_crop_are_no_place_for_a_thermostat(readings, model):
+    placement = tf.place(readings, keep=4, model=model)
+    assert placement.thermostat.place.z == placement.frost_alarm.place.z == 1.5
+    assert placement.frost_alarm.place.sensor == "S01"
+
+
+@pytest.mark.parametrize("goal", ["field", "minimum"])
+def test_one_more_logger_goes_to_the_unmeasured_end(make_site, floor, goal):
+    waves = np.random.default_rng(0).normal(0, 1, (96, 2))
+    offsets = pd.DataFrame(waves).ewm(5).mean().to_numpy() @ np.array([np.sin(floor[:, 0] / 9), floor[:, 1] / 8])
+    readings = make_site(offsets, floor, site=Site(house=House(length=60, width=8)))
+    assert tf.place(readings, keep=2, goal=goal).next_logger.x > 35
+
+
+@pytest.mark.parametrize(
+    ("request_", "problem"),
+    [
+        ({"keep": 0}, "Keep from 1 to 9"),
+        ({"keep": 10}, "Keep from 1 to 9"),
+        ({"keep": 1, "must_keep": ["s0", "s1"]}, "Keep from 2"),
+        ({"keep": 2, "among": ["S3"]}, "Did you mean 's3'"),
+        ({"keep": 2, "among": []}, "None of the sensors"),
+        ({"keep": 2, "within": 0.5}, "not both"),
+        ({"within": -1}, "positive"),
+        ({"goal": "frost"}, "field and minimum"),
+    ],
+)
+def test_bad_requests_are_refused(zones, request_, problem):
+    with pytest.raises(tf.InputError, match=problem):
+        tf.place(zones, **request_)
+
+
+def test_too_short_a_survey_is_refused(zones):
+    with pytest.raises(tf.InputError, match="at least 30 frames"):
+        tf.place(zones.isel(time=slice(12)), keep=2)
+
+
+def test_the_command(cli, site_folder):
+    run = cli("place", site_folder, "--keep", "4", "--must-keep", "S01,S24")
+    assert run.out.startswith("Keep 4 of the 24 sensors: S01, ")
+    assert "thermostat" in run.out
+    result = json.loads(cli("place", site_folder, "--goal", "minimum", "--json").out)
+    assert result["error"] <= 0.5
+    assert cli("place").code == cli("place", site_folder, "--keep", "99").code == 2
