@@ -1,0 +1,193 @@
+"""The search for the BiLSTM's hyperparameters: its plan, its budget, and a journal from which it resumes."""
+
+import hashlib
+import time
+from collections.abc import Iterator
+from dataclasses import asdict, dataclass, replace
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from pydantic import TypeAdapter, ValidationError
+
+from thermafield.core import progress
+from thermafield.core.errors import InputError
+from thermafield.forecast.network import require_positive
+from thermafield.forecast.race import Course, Race, Trial
+from thermafield.forecast.wolf import Wolf, search_box
+from thermafield.io.atomic import replacing
+from thermafield.search.registry import search_named
+
+MOST_WOLVES = 500
+_JOURNAL_VERSION = 1
+
+
+@dataclass(frozen=True, kw_only=True)
+class Plan:
+    """The search ends after `rounds`, or sooner when either budget is spent."""
+
+    method: str = "grey-wolf"
+    wolves: int = 12
+    rounds: int = 12
+    minutes: float | None = 4.0
+    work: float | None = None
+    """Millions of windows through a 50-unit network. Unlike `minutes`, it stops at the same wolf on every machine."""
+    epoch_windows: int | None = 1024
+    """Drawn afresh for each epoch. With None an epoch is a pass over all windows."""
+    search_batch_size: bool = False
+    drop_hopeless: bool = True
+    seed: int = 0
+
+    def __post_init__(self) -> None:
+        search_named(self.method)
+        require_positive(
+            wolves=self.wolves,
+            rounds=self.rounds,
+            minutes=self.minutes,
+            work=self.work,
+            epoch_windows=self.epoch_windows,
+        )
+        if self.wolves > MOST_WOLVES:
+            raise InputError(f"A pack of {self.wolves} wolves is too large.", f"The limit is {MOST_WOLVES}.")
+
+    def share_spent(self, seconds: float, work: float) -> float:
+        return max(seconds / 60 / (self.minutes or np.inf), work / (self.work or np.inf))
+
+
+PAPER_PLAN = Plan(wolves=60, rounds=30, minutes=None, epoch_windows=None)
+
+
+@dataclass(frozen=True)
+class Round:
+    trials: list[Trial]
+    seconds: float
+    """Since the search began, as is `work`."""
+    work: float
+
+
+@dataclass(frozen=True)
+class Tuning:
+    """A search so far."""
+
+    plan: Plan
+    rounds: tuple[Round, ...] = ()
+
+    @property
+    def trials(self) -> list[Trial]:
+        return [trial for round_ in self.rounds for trial in round_.trials]
+
+    @property
+    def error(self) -> float:
+        """The lowest validation RMSE, in °C."""
+        return min(trial.error for trial in self.trials)
+
+    @property
+    def best(self) -> Wolf:
+        """The wolf of lowest error, with the epochs after which it had that error."""
+        trial = min(self.trials, key=lambda trial: trial.error)
+        if not trial.errors:
+            raise InputError("Every wolf diverged.", "Search with more wolves, or with another seed.")
+        return replace(trial.wolf, epochs=trial.best_epoch)
+
+    def curve(self) -> pd.DataFrame:
+        """For each round: the wolves tried, the seconds, the work and the lowest error up to its end."""
+        return pd.DataFrame(
+            {
+                "round": np.arange(len(self.rounds)) + 1,
+                "wolves": np.cumsum([len(round_.trials) for round_ in self.rounds]),
+                "seconds": [round_.seconds for round_ in self.rounds],
+                "work": [round_.work for round_ in self.rounds],
+                "error": np.minimum.accumulate([min(each.error for each in round_.trials) for round_ in self.rounds]),
+            }
+        )
+
+    def table(self) -> pd.DataFrame:
+        """A row for each wolf tried, the best first."""
+        rows = [
+            {"round": number, **asdict(trial.wolf), "trained": max(trial.errors, default=0)}
+            | {"best_epoch": trial.best_epoch, "error": trial.error, "outcome": trial.outcome}
+            for number, round_ in enumerate(self.rounds, 1)
+            for trial in round_.trials
+        ]
+        return pd.DataFrame(rows).sort_values("error", kind="stable", ignore_index=True).replace(np.inf, np.nan)
+
+    def summary(self) -> dict[str, object]:
+        return {
+            "plan": self.plan,
+            "best": self.best,
+            "error": self.error,
+            "curve": self.curve(),
+            "wolves": self.table(),
+        }
+
+
+TUNING_JSON = TypeAdapter(Tuning)
+
+
+def journal_path(folder: Path, course: Course, plan: Plan) -> Path:
+    """Named for the readings and the plan, so that a search never resumes from another's journal or overwrites it."""
+    digest = hashlib.sha256(f"{_JOURNAL_VERSION} {plan}".encode())
+    for examples in (course.training, course.validation):
+        digest.update(examples.inputs.tobytes())
+        digest.update(examples.targets.tobytes())
+    return folder / f".thermafield-search-{digest.hexdigest()[:16]}.json"
+
+
+def search_rounds(course: Course, plan: Plan, journal: Path | None = None) -> Iterator[Tuning]:
+    """The search after each of its rounds, beginning with those in the `journal`, which every new round joins."""
+    search = search_named(plan.method)(*search_box(plan.search_batch_size), plan.wolves, plan.rounds, plan.seed)
+    race = Race(course, plan.epoch_windows, plan.seed, plan.drop_hopeless)
+    recorded, tuning = list(_read(journal)), Tuning(plan)
+    with progress.task(f"Searching ({plan.method})", 1) as advance:
+        meter = _Meter(plan, advance)
+        while not search.done:
+            if replayed := bool(recorded):
+                round_ = meter.resume_after(recorded.pop(0))
+            else:
+                trials = race.run([Wolf.at(position) for position in search.ask()], tuning.trials, meter.after_epoch)
+                round_ = meter.end_round(trials)
+            tuning = Tuning(plan, (*tuning.rounds, round_))
+            search.tell([trial.error for trial in round_.trials], plan.share_spent(round_.seconds, round_.work))
+            if journal and not replayed:
+                with replacing(journal) as draft:
+                    draft.write_bytes(TUNING_JSON.dump_json(tuning))
+            yield tuning
+
+
+def tune(course: Course, plan: Plan, journal: Path | None = None) -> Tuning:
+    *_, tuning = search_rounds(course, plan, journal)
+    return tuning
+
+
+def _read(journal: Path | None) -> tuple[Round, ...]:
+    if journal is None or not journal.exists():
+        return ()
+    try:
+        return TUNING_JSON.validate_json(journal.read_bytes()).rounds
+    except (OSError, ValidationError) as error:
+        raise InputError("The search's journal cannot be read.", "Delete it to start afresh.", journal) from error
+
+
+class _Meter:
+    """Counts time and work against a plan, and shows whichever end is nearest as the progress."""
+
+    def __init__(self, plan: Plan, advance: progress.Advance) -> None:
+        self._plan, self._advance = plan, advance
+        self._began, self._work, self._rounds, self._shown = time.perf_counter(), 0.0, 0, 0.0
+
+    def after_epoch(self, work: float, share_of_round: float) -> bool:
+        self._work += work
+        spent = self._plan.share_spent(time.perf_counter() - self._began, self._work)
+        shown = min(1.0, max(self._shown, spent, (self._rounds + share_of_round) / self._plan.rounds))
+        self._advance(shown - self._shown)
+        self._shown = shown
+        return spent < 1
+
+    def end_round(self, trials: list[Trial]) -> Round:
+        self._rounds += 1
+        return Round(trials, time.perf_counter() - self._began, self._work)
+
+    def resume_after(self, round_: Round) -> Round:
+        self._rounds += 1
+        self._began, self._work = time.perf_counter() - round_.seconds, round_.work
+        return round_
