@@ -1,0 +1,41 @@
+"""Paper A's eq. 15: the kriged canopy, plus the vertical model's ΔT(z)."""
+
+import numpy as np
+import xarray as xr
+
+from thermafield.core.arrays import Floats
+from thermafield.core.geometry import bounds
+from thermafield.field.base import Surface
+from thermafield.field.hybrid import Columns, Hybrid, HybridSurface, in_canopy, trend_weights
+from thermafield.field.kriged_surface import KrigedSurface, kriged_frames
+from thermafield.field.sensors import sensor_noise
+from thermafield.geostat.calibration import leave_one_out_scale
+from thermafield.geostat.gaps import frame_means
+
+
+class LstmGradient(Hybrid):
+    """It reads the canopy sensors alone, unless they are all silent."""
+
+    name = "lstm-gradient"
+
+    def _fit(self, readings: xr.Dataset) -> None:
+        columns = self._fit_vertical(readings)
+        self._scale = leave_one_out_scale(self._plan, columns.profiles.canopy)
+
+    def _surface(self, readings: xr.Dataset, points: Floats) -> Surface:
+        columns, plan = self._columns(readings), self._plan
+        silent = np.isnan(columns.profiles.canopy).all(axis=1)
+        canopy = np.where(silent[:, None], self._canopy_from_masts(columns), columns.profiles.canopy)
+        doubt = np.sqrt(1 + silent * self.vertical.spread.at_masts.mean() / plan.covariance.sill)
+        frames = kriged_frames(plan, canopy, self._scale * doubt, float(np.sqrt(sensor_noise(readings).min())))
+        kriged = KrigedSurface(
+            plan, frames, in_canopy(self.vertical, points), in_canopy(self.vertical, bounds(readings))
+        )
+        weights = trend_weights(self.vertical, plan, points)
+        return HybridSurface(kriged, self.vertical, columns, points, weights, model_error=True)
+
+    def _canopy_from_masts(self, columns: Columns) -> Floats:
+        """(time, pole) each mast's mean reading less its ΔT, and NaN at the other poles."""
+        poles, places = self.vertical.layout.mast_places
+        lowered = columns.profiles.masts - columns.differences[:, poles, places]
+        return np.column_stack([frame_means(lowered[:, poles == pole]) for pole in range(len(self._plan.at))])

@@ -1,0 +1,70 @@
+"""Cuts through a fitted field: slices across the house, the vertical gradient, and the kriging variance."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+
+from thermafield.core.arrays import Floats, Ints
+from thermafield.core.clock import local_times, step_of
+from thermafield.core.errors import InputError
+from thermafield.core.geometry import Grid, bounds
+from thermafield.core.schema import AXES, positions, site_of
+from thermafield.field.base import Reconstructor
+
+
+def rows_through_day(readings: xr.Dataset, date: str, every: str = "2h") -> Ints:
+    """The frames nearest to 02:00, 04:00 … 24:00 of a local date."""
+    pace, step = pd.Timedelta(every), step_of(readings)
+    if step is None or step > pace:
+        raise InputError(f"A picture every {every} needs readings at least that often.")
+    wanted = (pd.Timestamp(date) + pd.timedelta_range(pace, "24h", freq=pace)).to_numpy()
+    away = np.abs(local_times(readings).to_numpy()[:, None] - wanted)
+    rows: Ints = away.argmin(axis=0)[away.min(axis=0) <= (step / 2).to_timedelta64()]
+    if not len(rows):
+        raise InputError(f"There are no readings on {date}.")
+    return rows
+
+
+def slices(
+    model: Reconstructor, readings: xr.Dataset, rows: Ints, x: Sequence[float] | Floats, nodes: int = 21
+) -> xr.Dataset:
+    """`temperature`, `std` and `gradient` (dT/dz) as (time, z, y, x), across the house at each `x`.
+
+    They cover the heights that the sensors span, and are NaN above the roof.
+    """
+    box, heights = bounds(readings), positions(readings)[:, 2]
+    if np.nanmax(heights) == np.nanmin(heights):
+        raise InputError("A vertical section needs sensors at two or more heights.")
+    y, z = np.linspace(*box[:, 1], nodes), np.linspace(np.nanmin(heights), np.nanmax(heights), nodes)
+    grid = Grid(np.asarray(x, float), y, z, site_of(readings).house)
+    surface = model.surface(readings, grid.points())
+    temperature = surface.estimate(rows).reshape(len(rows), *grid.shape)
+    fields = {
+        "temperature": (temperature, "degC"),
+        "std": (surface.std(rows), "degC"),
+        "gradient": (np.gradient(temperature, z, axis=1), "K m-1"),
+    }
+    return _on_grid(readings, rows, grid, fields)
+
+
+def variance_map(model: Reconstructor, readings: xr.Dataset, rows: Ints, z: float, nodes: int = 61) -> xr.Dataset:
+    """`kriging_variance` and the calibrated `std` as (time, z, y, x), over the plan at one height."""
+    x, y = np.linspace(*bounds(readings)[:, :2], nodes).T
+    grid = Grid(x, y[::2], np.array([z], float), site_of(readings).house)
+    surface = model.surface(readings, grid.points())
+    fields = {"kriging_variance": (surface.kriging_variance(rows), "K2"), "std": (surface.std(rows), "degC")}
+    return _on_grid(readings, rows, grid, fields)
+
+
+def _on_grid(readings: xr.Dataset, rows: Ints, grid: Grid, fields: dict[str, tuple[Floats, str]]) -> xr.Dataset:
+    inside = grid.inside().reshape(grid.shape)
+    return xr.Dataset(
+        {
+            name: (("time", "z", "y", "x"), np.where(inside, field.reshape(-1, *grid.shape), np.nan), {"units": units})
+            for name, (field, units) in fields.items()
+        },
+        coords={"time": readings.variables["time"].values[rows], **{axis: getattr(grid, axis) for axis in AXES}},
+        attrs={key: readings.attrs[key] for key in ("site", "timezone") if key in readings.attrs},
+    )

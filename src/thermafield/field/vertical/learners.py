@@ -1,0 +1,63 @@
+"""The part of a vertical model that differs by name: from scaled windows to scaled departures from the usual ΔT."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, NamedTuple, Protocol, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from thermafield.core.arrays import Floats
+
+STATICS = 2
+"""Each step of a window ends with the station's x and y, which only `tft` reads."""
+
+_PENALTIES = 10.0 ** np.arange(-7, 3)
+
+
+class Lessons(NamedTuple):
+    inputs: Floats
+    """(example, step, variable)."""
+    targets: Floats
+    """(example, output), NaN where not measured."""
+
+
+class Learner(Protocol):
+    def __call__(self, inputs: Floats) -> Floats: ...
+
+    def arrays(self) -> Mapping[str, NDArray[Any]]: ...
+
+
+@dataclass(frozen=True)
+class Linear:
+    weights: Floats
+    """(step × sensor + 1, output); the last row is the intercept."""
+
+    @classmethod
+    def nothing(cls, steps: int, sensors: int, outputs: int) -> Self:
+        """No departure at all, which leaves the constant offset."""
+        return cls(np.zeros((steps * sensors + 1, outputs)))
+
+    @classmethod
+    def ridge(cls, training: Lessons, validation: Lessons) -> Self:
+        """With the penalty that does best on the validation part."""
+        features, outputs = _features(training.inputs), training.targets.shape[1]
+        penalised = np.diag(np.arange(features.shape[1]) < features.shape[1] - 1)
+        trials = np.zeros((len(_PENALTIES), features.shape[1], outputs))
+        for output, target in enumerate(training.targets.T):
+            if (known := np.isfinite(target)).any():
+                seen = features[known]
+                normal = seen.T @ seen + len(seen) * _PENALTIES[:, None, None] * penalised
+                trials[:, :, output] = np.linalg.solve(normal, seen.T @ target[known])
+        losses = np.nansum(np.square(_features(validation.inputs) @ trials - validation.targets), axis=(1, 2))
+        return cls(trials[losses.argmin()])
+
+    def __call__(self, inputs: Floats) -> Floats:
+        return _features(inputs) @ self.weights
+
+    def arrays(self) -> Mapping[str, NDArray[Any]]:
+        return {"weights": self.weights}
+
+
+def _features(inputs: Floats) -> Floats:
+    return np.column_stack([inputs[..., :-STATICS].reshape(len(inputs), -1), np.ones(len(inputs))])

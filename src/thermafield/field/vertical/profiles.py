@@ -1,0 +1,88 @@
+"""Readings arranged by pole and height, and cut into a vertical model's windows."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+
+from thermafield.core.arrays import Floats, Ints
+from thermafield.core.errors import InputError
+from thermafield.core.schema import positions, sensor_names
+from thermafield.field.layout import USUAL_TOLERANCE, MastLayout
+from thermafield.geostat.gaps import frame_means
+from thermafield.quality.checks import usable
+from thermafield.timeseries.windows import windows
+
+
+@dataclass(frozen=True)
+class Profiles:
+    layout: MastLayout
+    canopy: Floats
+    """(time, pole) °C, with any values that cleaning filled in."""
+    real_canopy: Floats
+    """(time, pole) real readings alone."""
+    masts: Floats
+    """(time, mast sensor) real readings alone."""
+
+    @classmethod
+    def of(cls, readings: xr.Dataset, layout: MastLayout) -> Self:
+        """A sensor of the layout that the readings lack is one long gap."""
+        _require_same_sensors(readings, layout)
+        values = pd.DataFrame(usable(readings), columns=sensor_names(readings))
+        real = values.mask(readings["filled"].to_numpy()) if "filled" in readings else values
+        canopy, masts = list(layout.canopy), list(layout.masts)
+        parts = (values, canopy), (real, canopy), (real, masts)
+        return cls(layout, *(table.reindex(columns=names).to_numpy(float) for table, names in parts))
+
+    @cached_property
+    def differences(self) -> Floats:
+        """(time, pole, height) the measured ΔT of eq. 14, and NaN where it was not measured."""
+        poles, places = self.layout.mast_places
+        differences = np.full((*self.canopy.shape, len(self.layout.heights)), np.nan)
+        for pole, place in set(self.layout.masts.values()):
+            reading = frame_means(self.masts[:, (poles == pole) & (places == place)])
+            differences[:, pole, place] = reading - self.real_canopy[:, pole]
+        return differences
+
+    @property
+    def measured_rows(self) -> Ints:
+        return np.flatnonzero(np.isfinite(self.differences).any(axis=(1, 2)))
+
+    @cached_property
+    def unbroken_canopy(self) -> Floats:
+        """`canopy` without gaps. A silent sensor follows the others, at a distance that changes linearly."""
+        typical = np.nan_to_num(frame_means((self.canopy - frame_means(self.canopy)[:, None]).T))
+        level = _bridged(frame_means(self.canopy - typical))[:, None]
+        return level + np.column_stack([_bridged(anomaly) for anomaly in (self.canopy - level).T])
+
+    def inputs(self, rows: Ints, stations: Ints, length: int) -> Floats:
+        """(example, step, sensor of the station), for pairs of a row and a station."""
+        steps = windows(np.arange(len(self.canopy), dtype=float), length, rows).astype(int)
+        return self.unbroken_canopy[steps[:, :, None], np.array(self.layout.stations)[stations][:, None]]
+
+    def measured(self, rows: Ints) -> tuple[Ints, Ints, Floats]:
+        """The row, the station and the (example, output) ΔT of each example among `rows` that has any."""
+        by_station = self.differences[rows][:, self.layout.stations].reshape(len(rows), len(self.layout.stations), -1)
+        row, station = np.nonzero(np.isfinite(by_station).any(axis=2))
+        return rows[row], station, by_station[row, station]
+
+
+def _bridged(series: Floats) -> Floats:
+    known = np.flatnonzero(np.isfinite(series))
+    return np.interp(np.arange(len(series)), known, series[known]) if len(known) else np.zeros(len(series))
+
+
+def _require_same_sensors(readings: xr.Dataset, layout: MastLayout) -> None:
+    at = dict(zip(sensor_names(readings), positions(readings), strict=True))
+    remedy = "Train a model on these readings instead."
+    absent = [name for name in layout.canopy if name not in at]
+    if 2 * len(absent) > len(layout.canopy):
+        listed = ", ".join(absent[:5]) + (" and more" if len(absent) > 5 else "")
+        raise InputError(f"This model was trained for other sensors: the readings lack {listed}.", remedy)
+    for name, place in layout.positions.items():
+        if name in at and not np.linalg.norm(at[name] - place) <= USUAL_TOLERANCE:
+            was = ", ".join(f"{metres:g}" for metres in place)
+            raise InputError(f"This model was trained for other sensors: its {name} hung at x, y, z = {was}.", remedy)

@@ -1,0 +1,167 @@
+"""Training a vertical model, and measuring how far off it may be."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+
+from thermafield.core.arrays import Floats, Ints
+from thermafield.core.clock import hour_of_day
+from thermafield.core.errors import InputError
+from thermafield.field.layout import MastLayout, find_layout
+from thermafield.field.vertical.learners import STATICS, Learner, Lessons, Linear
+from thermafield.field.vertical.model import Encoding, Spread, VerticalModel
+from thermafield.field.vertical.profiles import Profiles
+from thermafield.field.vertical.settings import VerticalSettings, require_known
+from thermafield.geostat.calibration import sample_rows, scale_to_hold
+from thermafield.geostat.gaps import frame_means
+from thermafield.quality.checks import checked
+from thermafield.timeseries.scaling import Scaling
+from thermafield.timeseries.windows import chronological_split
+
+FEWEST_FRAMES = 36
+_MOST_EXAMPLES = 60_000
+_CALIBRATION_EXAMPLES = 2_000
+_FEWEST_IN_AN_HOUR = 30
+_PRIOR_SHARE = 0.5
+"""Until masts can be compared, ΔT is taken to vary from place to place by this share of its size."""
+
+
+def train_vertical(readings: xr.Dataset, name: str = "lstm", seed: int = 0, **settings: Any) -> VerticalModel:
+    """Trains on the first eight ninths of the frames in which a mast reports, and validates on the rest.
+
+    `settings` are those of `VerticalSettings`.
+    """
+    return train_repeatedly(readings, name, [seed], **settings)[0]
+
+
+def train_repeatedly(
+    readings: xr.Dataset, name: str, seeds: Sequence[int], layout: MastLayout | None = None, **settings: Any
+) -> list[VerticalModel]:
+    """A model for each seed, trained as one pack. A baseline has no seed, and gives one model."""
+    require_known(name)
+    chosen, readings = VerticalSettings.of(settings), checked(readings)
+    profiles = Profiles.of(readings, layout or find_layout(readings))
+    rows = profiles.measured_rows
+    require_frames(profiles, FEWEST_FRAMES)
+    parts = [_thinned(profiles, part, _MOST_EXAMPLES) for part in chronological_split(rows, (8, 1))]
+    encoding = _encoding(profiles, parts[0], chosen)
+    training, validation = (_lessons(profiles, part, encoding, chosen.window) for part in parts)
+    times = pd.DatetimeIndex(readings.variables["time"].values)
+    unknown = Spread(*np.zeros((4, 0)))
+    models = [
+        VerticalModel(name, chosen, profiles.layout, times[1] - times[0], times[rows[-1]], encoding, learner, unknown)
+        for learner in _learners(name, training, validation, chosen, seeds)
+    ]
+    return [replace(model, spread=_spread(model, profiles, parts, hour_of_day(readings))) for model in models]
+
+
+def require_frames(profiles: Profiles, needed: int) -> None:
+    if (found := len(profiles.measured_rows)) < needed:
+        raise InputError(
+            f"This needs {needed} frames in which a mast and its canopy sensor both report, and there are {found}.",
+            "Record for longer.",
+        )
+
+
+def _thinned(profiles: Profiles, rows: Ints, most_examples: int) -> Ints:
+    masted = np.isin(profiles.layout.stations, profiles.layout.mast_places[0]).any(axis=1).sum()
+    return rows[sample_rows(profiles.masts[rows], max(most_examples // masted, FEWEST_FRAMES), reporting=1)]
+
+
+def _encoding(profiles: Profiles, training_rows: Ints, settings: VerticalSettings) -> Encoding:
+    layout = profiles.layout
+    rows, stations, differences = profiles.measured(training_rows)
+    places = layout.at(layout.canopy)[np.array(layout.stations), :2].mean(axis=1)
+    masts = places[stations]
+    offsets = _offsets(differences, layout)
+    span = max(float(np.sqrt(np.nanmean(np.square(differences - offsets)))), 1e-3)
+    return Encoding(
+        temperatures=Scaling.fit(profiles.inputs(rows, stations, 1), settings.scaling),
+        places=Scaling.fit(masts).apply(places.clip(masts.min(axis=0), masts.max(axis=0))),
+        differences=Scaling(offsets, np.full(len(offsets), span)),
+    )
+
+
+def _offsets(differences: Floats, layout: MastLayout) -> Floats:
+    """The mean of each output. One that was never measured takes that of its height, or of the heights around it."""
+    own = frame_means(differences.T).reshape(-1, len(layout.heights))
+    heights, usual = np.array([layout.canopy_height, *layout.heights]), np.array([0.0, *frame_means(own.T)])
+    known = np.flatnonzero(np.isfinite(usual))
+    known = known[heights[known].argsort()]
+    return np.where(np.isnan(own), np.interp(layout.heights, heights[known], usual[known]), own).ravel()
+
+
+def _lessons(profiles: Profiles, part: Ints, encoding: Encoding, window: int) -> Lessons:
+    rows, stations, differences = profiles.measured(part)
+    return Lessons(encoding.inputs(profiles, rows, stations, window), encoding.differences.apply(differences))
+
+
+def _learners(
+    name: str, training: Lessons, validation: Lessons, settings: VerticalSettings, seeds: Sequence[int]
+) -> Sequence[Learner]:
+    if name == "offset":
+        return [Linear.nothing(settings.window, training.inputs.shape[2] - STATICS, training.targets.shape[1])]
+    if name == "ridge":
+        return [Linear.ridge(training, validation)]
+    from thermafield.field.vertical.networks import train_networks
+
+    return train_networks(name, training, validation, settings, seeds)
+
+
+def _spread(model: VerticalModel, profiles: Profiles, parts: Sequence[Ints], hours: Floats) -> Spread:
+    layout = model.layout
+    poles, places = layout.mast_places
+    parts = [_thinned(profiles, part, _CALIBRATION_EXAMPLES) for part in parts]
+    errors = [model.at_masts(profiles, part) - profiles.masts[part] for part in parts]
+    # The validation part is short, and may be unusually calm.
+    deviation = np.array(
+        [max(_deviation(error[:, places == place]) for error in errors) for place in range(len(layout.heights))]
+    )
+    deviation = np.where(deviation > 0, deviation, deviation.max()).clip(1e-3)
+    rows = np.concatenate(parts)
+    differences = profiles.differences[rows]
+    stations_reaching = np.zeros(len(layout.heights))
+    for station in layout.stations:
+        stations_reaching[np.unique(places[np.isin(poles, station)])] += 1
+    profile = np.insert(differences, np.searchsorted(layout.heights, layout.canopy_height), 0.0, axis=2)
+    return Spread(
+        at_masts=np.square(deviation),
+        # A new place differs from the mean of n masts by 1 + 1/n of the variance, and the masts by 1 - 1/n.
+        elsewhere=2 * _variance_between_masts(differences) / stations_reaching,
+        between_levels=_mean_square(np.diff(profile, axis=2)),
+        by_hour=_hourly_factors(np.concatenate(errors) / deviation[places], hours[rows]),
+    )
+
+
+def _deviation(errors: Floats) -> float:
+    return scale_to_hold(errors) if np.isfinite(errors).any() else 0.0
+
+
+def _mean_square(values: Floats) -> Floats:
+    """For each entry of the last axis. One with no values takes the largest of the others."""
+    squares = frame_means(np.square(values).reshape(-1, values.shape[-1]).T)
+    return np.where(np.isnan(squares), np.nan_to_num(squares).max(), squares)
+
+
+def _variance_between_masts(differences: Floats) -> Floats:
+    """(height,) from (time, pole, height) ΔT. The prior counts as one mast more."""
+    known = np.isfinite(differences)
+    masts = known.sum(axis=1)
+    centred = differences - np.nansum(differences, axis=1, keepdims=True) / np.maximum(masts, 1)[:, None]
+    prior = _PRIOR_SHARE**2 * _mean_square(differences)
+    squares = np.nansum(np.square(centred), axis=(0, 1)) + prior * (masts > 0).sum(axis=0)
+    return np.where(masts.any(axis=0), squares / np.maximum(masts.sum(axis=0), 1), prior)
+
+
+def _hourly_factors(standardised: Floats, hours: Floats) -> Floats:
+    """Sun makes a day's errors several times a night's. Each hour is judged together with its neighbours."""
+    factors = np.ones(24)
+    for hour in range(24):
+        near = standardised[np.abs((hours - hour - 0.5 + 12) % 24 - 12) <= 1.5]
+        if np.isfinite(near).sum() >= _FEWEST_IN_AN_HOUR and np.ptp(hours) > 12:
+            factors[hour] = scale_to_hold(near) / max(scale_to_hold(standardised), 1e-6)
+    return factors.clip(0.25)
