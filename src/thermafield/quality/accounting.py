@@ -33,7 +33,7 @@ def flagged_spells(readings: xr.Dataset) -> pd.DataFrame:
     values, flags = time_by_sensor(readings, "temperature"), time_by_sensor(readings, "flag")
     times, names = readings.variables["time"].values, sensor_names(readings)
     tables = []
-    for sensor in (flags > 0).any(axis=0).nonzero()[0]:
+    for sensor in np.flatnonzero((flags > 0).any(axis=0)):
         rows = (~np.isnan(values[:, sensor])).nonzero()[0]
         if not len(rows):
             continue

@@ -11,7 +11,8 @@ class Ranked:
     def __init__(self, values: Floats) -> None:
         ordered = np.sort(values, axis=-1)
         self.count: Ints = np.count_nonzero(ordered == ordered, axis=-1)
-        self._ordered, self._last = ordered.ravel(), np.maximum(self.count - 1, 0)
+        self._ordered: Floats = ordered.ravel()
+        self._last: Ints = np.maximum(self.count - 1, 0)
         self._starts = np.arange(0, ordered.size, ordered.shape[-1]).reshape(ordered.shape[:-1])
 
     def from_bottom(self, share: float) -> Floats:

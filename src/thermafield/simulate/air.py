@@ -44,7 +44,8 @@ def make_air(weather: Weather, rng: np.random.Generator) -> Air:
 
     def varied(strength: Floats) -> Floats:
         """No two nights are alike: the quilt lies differently, the door shuts better or worse."""
-        return strength * np.exp(0.2 * wander(rng, len(mean), 12))
+        factor: Floats = np.exp(0.2 * wander(rng, len(mean), 12))
+        return strength * factor
 
     effects: list[Effect] = [
         (mean, lambda x, y, z: np.ones_like(x)),

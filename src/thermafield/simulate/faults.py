@@ -86,7 +86,7 @@ class Saboteur:
     def _keep_indoors(self, kind: Flag) -> None:
         """All loggers lie on a desk at one end of the record, and are carried one by one within an hour."""
         values, truth = (self.values, self.truth) if kind == Flag.NOT_HUNG else (self.values[::-1], self.truth[::-1])
-        hours = self.rng.uniform(4, 10) + self.rng.uniform(0, 1, values.shape[1])
+        hours = np.add(self.rng.uniform(4, 10), self.rng.uniform(0, 1, values.shape[1]))
         lengths = np.minimum((hours / self.step_hours).round().astype(int), len(values) // 4)
         room = self.rng.uniform(19, 22) + np.cumsum(self.rng.normal(0, 0.15 * self.step_hours**0.5, lengths.max()))
         for sensor, length in enumerate(lengths):

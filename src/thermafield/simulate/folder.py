@@ -34,11 +34,12 @@ def _write_table(table: pd.DataFrame, path: Path) -> None:
     csv.write_csv(pa.Table.from_pandas(rows, preserve_index=False), path)
 
 
-def _toml(settings: dict[str, Any]) -> str:
+def _toml(table: dict[str, Any], heading: str = "") -> str:
     """JSON spells strings, numbers, booleans and lists as TOML does."""
-
-    def lines(table: dict[str, Any]) -> str:
-        return "".join(f"{key} = {json.dumps(value)}\n" for key, value in table.items() if not isinstance(value, dict))
-
-    tables = (f"\n[{name}]\n{lines(table)}" for name, table in settings.items() if isinstance(table, dict))
-    return lines(settings) + "".join(tables)
+    lines = "".join(f"{key} = {json.dumps(value)}\n" for key, value in table.items() if not isinstance(value, dict))
+    text = f"\n[{heading}]\n{lines}" if heading and lines else lines
+    for key, inner in table.items():
+        if isinstance(inner, dict):
+            name = key if key.isidentifier() else json.dumps(key)
+            text += _toml(inner, f"{heading}.{name}" if heading else name)
+    return text

@@ -5,6 +5,7 @@ from itertools import product
 import numpy as np
 import pandas as pd
 
+from thermafield.core.file_options import FileOptions
 from thermafield.core.site import Crop, House, Site
 
 LENGTH, WIDTH, HEIGHT = 60.0, 10.0, 5.0
@@ -16,6 +17,7 @@ SITE = Site(
     simulated=True,
     house=House(length=LENGTH, width=WIDTH, height=HEIGHT, roof="lean-to", eaves=2.4, bearing=90),
     crop=Crop(heights=(0.5, 2.0)),
+    files={"*": FileOptions(unit="C")},
 )
 
 

@@ -45,7 +45,8 @@ def find_wrong_clocks(record: Record) -> Iterator[Finding]:
 def _to_beat(rivals: Floats, total: Floats) -> Floats:
     """The misfit below which a shift is convincing."""
     on_time, best = _OF_ON_TIME * rivals[..., 0], _OF_BEST_RIVAL * rivals.min(axis=-1)
-    return np.minimum(np.minimum(on_time, best), _MOST_UNEXPLAINED * total)
+    limit: Floats = np.minimum(np.minimum(on_time, best), _MOST_UNEXPLAINED * total)
+    return limit
 
 
 def _templates(house_changes: Floats, per_hour: int) -> Floats:

@@ -33,10 +33,11 @@ class Record:
         self.readings, self.recorded, self.past_only = readings, recorded.T, past_only
         times = readings.variables["time"].values
         self.step_hours = float((times[1] - times[0]) / np.timedelta64(1, "h")) if len(times) > 1 else 1.0
-        self.air = np.empty(self.recorded.shape, np.float32)
+        self.air: Floats = np.empty(self.recorded.shape, np.float32)
         """°C, and NaN where missing or flagged."""
         self.flags = np.zeros(self.air.shape, np.uint8)
-        self.sensors, self.length = self.air.shape
+        self.sensors: int = len(self.recorded)
+        self.length: int = len(times)
         for first in range(0, self.length, _FRAMES_AT_ONCE):
             self._admit(slice(first, first + _FRAMES_AT_ONCE))
         self.reporting = np.zeros(self.length, np.int64)
@@ -50,7 +51,7 @@ class Record:
 
     def rows_of(self, sensor: int) -> Ints:
         """Where the sensor has a reading in good standing."""
-        return (self.air[sensor] == self.air[sensor]).nonzero()[0]
+        return np.flatnonzero(~np.isnan(self.air[sensor]))
 
     def consensus(self) -> Floats:
         """The house's median, and NaN where too few sensors report for it to outvote one."""

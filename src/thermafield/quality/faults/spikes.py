@@ -56,7 +56,7 @@ def _excursions(
     came_back = np.abs(path.sum(axis=1)) <= 0.6 * np.abs(heights)
     at_once = np.minimum(path[:, 0] * heights, -path[:, -1] * heights) >= 0.6 * heights**2
     unbroken = rows[entries + width] - rows[entries - 1] <= width + 1 + record.rows_in(0.5)
-    likely = came_back & at_once & unbroken & (np.abs(heights) >= _WITNESSED * slowness)
+    likely: Bools = came_back & at_once & unbroken & (np.abs(heights) >= _WITNESSED * slowness)
     entries, heights = entries[likely], heights[likely]
     if not len(entries):
         return entries
@@ -64,7 +64,8 @@ def _excursions(
     usual = Ranked(np.abs(values_at(changes, entries[:, None] + around))).from_top(0.35)
     witnessed, shared = _testimony(sensor, height(record.air, entries), heights)
     least = np.fmax(np.where(witnessed, _WITNESSED, _ALONE) * slowness, _times_usual(witnessed) * usual)
-    return entries[~shared & (np.abs(heights) >= least)]
+    spiked: Bools = ~shared & (np.abs(heights) >= least)
+    return entries[spiked]
 
 
 def _leaps(record: Record, sensor: int, rows: Ints, changes: Floats, entries: Ints, slowness: float) -> Ints:
@@ -80,7 +81,8 @@ def _leaps(record: Record, sensor: int, rows: Ints, changes: Floats, entries: In
     unbroken = rows[entries] - rows[entries - 1] <= 1 + record.rows_in(0.5)
     off_house = (own[rows[entries]] - record.middle[rows[entries]]) * np.sign(leap)
     rejoined = witnessed & (off_house < _WITNESSED)
-    return entries[unbroken & ~shared & ~rejoined & (size >= np.fmax(least, _times_usual(witnessed) * usual))]
+    leapt: Bools = unbroken & ~shared & ~rejoined & (size >= np.fmax(least, _times_usual(witnessed) * usual))
+    return entries[leapt]
 
 
 def _times_usual(witnessed: Bools) -> Floats:
@@ -90,4 +92,4 @@ def _times_usual(witnessed: Bools) -> Floats:
 def _testimony(sensor: int, moves: Floats, own: Floats) -> tuple[Bools, Bools]:
     """For each of the sensor's moves: whether another sensor was looking, and whether one moved along with it."""
     shares = np.delete(moves, sensor, axis=0) / own
-    return np.isfinite(shares).any(axis=0), (shares >= 0.35).any(axis=0)
+    return np.isfinite(shares).sum(axis=0) > 0, (shares >= 0.35).sum(axis=0) > 0
