@@ -13,7 +13,7 @@ import pandas as pd
 from thermafield.core.arrays import Floats, Ints
 from thermafield.forecast.base import Arrays, Forecaster, trials, under_prefix, with_prefix
 from thermafield.forecast.calibration import MOST_PATHS
-from thermafield.forecast.leads import knots_up_to, span_text
+from thermafield.forecast.leads import Outputs, outputs_for, span_text, with_extremes
 from thermafield.forecast.past import DAY, Past, mean_of_known
 from thermafield.forecast.predictors import FACTOR_PREDICTORS, MEMORY_DAYS, Predictors
 from thermafield.forecast.regression import Regression, pilot_samples, solve_ridge
@@ -54,22 +54,23 @@ class Auto(Forecaster):
         self.factor_names = tuple(self._factor_spreads)
         first = reported[min(max(past.per_day, len(reported) // 4), len(reported) - 1)]
         origins, sensors = trials(past, first, MOST_PATHS // (4 if self.quick else 1))
-        outcomes = past.after(origins, np.arange(1, self.leads + 1), sensors)
         house, *others = self._predictors(past)
         walks = [self._walk(house, origins, 0 * sensors), *(self._walk(other, origins, sensors) for other in others)]
         self._regressions = [regression for regression, _ in walks]
-        errors = outcomes - sum(paths for _, paths in walks)
         if self._schedule_spreads:
-            blind = self._walk(_house(past, self._factor_spreads), origins, 0 * sensors)[1]
-            squares = mean_of_known(np.stack([errors + walks[0][1] - blind, errors]) ** 2, axis=1) + 1e-6
-            self._loss_without_schedules = np.nan_to_num(np.sqrt(squares[0] / squares[1]), nan=1).clip(1)
-        return origins, sensors, errors
+            blind = self._walk(_house(past, house.outputs, self._factor_spreads, {}), origins, 0 * sensors)[1]
+            outcomes = house.outcomes(origins, 0 * sensors).T
+            squares = [(outcomes - made[:, house.outputs.modelled]) ** 2 for made in (blind, walks[0][1])]
+            without, informed = mean_of_known(np.array(squares), axis=1) + 1e-6
+            loss = np.nan_to_num(np.sqrt(without / informed), nan=1).clip(1)
+            self._loss_without_schedules = loss @ house.outputs.interpolation
+        return origins, sensors, _joined(*(made for _, made in walks))
 
     def _walk(self, predictors: Predictors, origins: Ints, columns: Ints) -> tuple[Regression, Floats]:
-        """The regression that has learnt from the whole record, and (origin, lead) forecasts made on the way."""
+        """The regression that has learnt from the whole record, and (origin, output) forecasts made on the way."""
         past = predictors.past
-        regression = Regression.blank(predictors, knots_up_to(self.leads, past.step))
-        paths = np.full((len(origins), self.leads), np.nan)
+        regression = Regression.blank(predictors)
+        made = np.full((len(origins), predictors.outputs.interpolation.shape[1]), np.nan)
         ready = origins >= predictors.ready_from[columns]
         start = int(origins[0])
         while start < len(past):
@@ -77,30 +78,38 @@ class Auto(Forecaster):
             end = start + round(days * past.per_day)
             regression = regression.learnt(predictors, start)
             if (now := ready & (origins >= start) & (origins < end)).any():
-                paths[now] = regression.forecasts(predictors, origins[now], columns[now], 2 if self.quick else 1)
+                made[now] = regression.forecasts(predictors, origins[now], columns[now], 2 if self.quick else 1)
             start = end
-        return regression.learnt(predictors, len(past) - 1), paths
+        return regression.learnt(predictors, len(past) - 1), made
 
     def _paths(self, past: Past, origins: Ints) -> Floats:
-        paths = np.zeros((len(origins), self.leads, len(self.sensors)))
+        return self._outputs(past, origins)[:, :-2]
+
+    def _outputs(self, past: Past, origins: Ints) -> Floats:
+        parts = zip(self._regressions, self._predictors(past), strict=True)
+        return _joined(*(self._part(regression, predictors, origins) for regression, predictors in parts))
+
+    def _part(self, regression: Regression, predictors: Predictors, origins: Ints) -> Floats:
+        """(origin, output, column) from one regression, which learns on up to each origin."""
+        columns = np.arange(len(predictors.ready_from))
+        made = np.empty((len(origins), predictors.outputs.interpolation.shape[1], len(columns)))
         order = np.argsort(origins)
-        for regression, predictors in zip(self._regressions, self._predictors(past), strict=True):
-            columns = np.arange(len(predictors.ready_from))
-            for index in order:
-                origin = int(origins[index])
-                if index != order[-1] and past.times[origin] - regression.until[0] > _BACKLOG + self.horizon:
-                    regression = regression.learnt(predictors, origin)
-                path = regression.forecast(predictors, origin, columns)
-                paths[index] += np.where(origin >= predictors.ready_from, path, np.nan)
-        return paths
+        for index in order:
+            origin = int(origins[index])
+            if index != order[-1] and predictors.past.times[origin] - regression.until[0] > _BACKLOG + self.horizon:
+                regression = regression.learnt(predictors, origin)
+            outputs = regression.forecast(predictors, origin, columns)
+            made[index] = np.where(origin >= predictors.ready_from, outputs, np.nan)
+        return made
 
     def _predictors(self, past: Past) -> list[Predictors]:
         """For the house's mean and, with several sensors, for their differences from it."""
-        house = _house(past, self._factor_spreads, self._schedule_spreads)
+        house = _house(past, outputs_for(self.leads, self.step), self._factor_spreads, self._schedule_spreads)
         if len(self.sensors) == 1:
             return [house]
         differences = past.temperature - mean_of_known(past.temperature)[:, None]
-        return [house, Predictors(past, differences, np.isfinite(past.observed))]
+        leads_only = outputs_for(self.leads, self.step, with_extremes=False)
+        return [house, Predictors(past, differences, np.isfinite(past.observed), leads_only, {}, {})]
 
     def _usable_schedules(self, past: Past) -> dict[str, float]:
         """The spread of each variable given in advance, if enough of its past issues show how the house responds."""
@@ -125,14 +134,16 @@ class Auto(Forecaster):
         now = past.times[origins, None]
         due = now + np.arange(1, self.leads + 1) * past.step.to_timedelta64()
         lacking = {name: np.isnan(past.ahead.known(name, now, due)) for name in self._schedule_spreads}
-        widening = np.where(np.any(list(lacking.values()), axis=0), self._loss_without_schedules, 1)[..., None]
+        blind = np.any(list(lacking.values()), axis=0)
+        blind = np.column_stack([blind, blind.any(axis=1), blind.any(axis=1)])
+        widening = np.where(blind, self._loss_without_schedules, 1)[..., None]
         names = ", ".join(name for name, gaps in lacking.items() if gaps.any())
         note = f"What is given in advance does not cover the horizon for {names}, so the forecast is less sure there."
         return widening, [note] if names else []
 
     def _rows_before(self, origin: np.datetime64) -> int:
         unlearnt = pd.Timedelta(origin - min(regression.until[0] for regression in self._regressions))
-        rows = (max(unlearnt, pd.Timedelta(0)) + MEMORY_DAYS * DAY) // self.step
+        rows = (max(unlearnt, pd.Timedelta(0)) + MEMORY_DAYS * DAY) // self.step + self.leads
         return max(super()._rows_before(origin), min(rows, self._most_rows()))
 
     def _fewest_rows(self) -> int:
@@ -154,16 +165,19 @@ class Auto(Forecaster):
         self._regressions = [Regression(**under_prefix(f"{i}.", arrays)) for i in range(min(2, len(self.sensors)))]
 
 
-def _house(past: Past, factors: dict[str, float], schedules: dict[str, float] | None = None) -> Predictors:
+def _house(past: Past, outputs: Outputs, factors: dict[str, float], schedules: dict[str, float]) -> Predictors:
     """Predictors of the mean of the sensors, given the spread of each factor and schedule to use."""
-    columns = [past.factor_names.index(name) for name in factors]
-    return Predictors(
-        past,
-        mean_of_known(past.temperature)[:, None],
-        np.isfinite(past.observed).any(axis=1, keepdims=True),
-        past.factors[:, columns] / np.array(list(factors.values())),
-        schedules,
-    )
+    seen = np.isfinite(past.observed).any(axis=1, keepdims=True)
+    return Predictors(past, mean_of_known(past.temperature)[:, None], seen, outputs, factors, schedules)
+
+
+def _joined(house: Floats, differences: Floats | None = None) -> Floats:
+    """The sensors' outputs. Their extremes lie as far beyond their paths as the house's do."""
+    if differences is None:
+        return house
+    beyond = house - with_extremes(house[:, :-2])
+    joined: Floats = with_extremes(house[:, :-2] + differences) + beyond
+    return joined
 
 
 def _spread(values: Floats) -> float:
@@ -178,9 +192,9 @@ def _best_factors(past: Past, most: int) -> dict[str, float]:
     spreads = {name: spread for name, spread in spreads.items() if spread > 1e-9}
     if len(spreads) <= most:
         return spreads
-    predictors = _house(past, spreads)
-    leads = np.array([past.rows_in(pd.Timedelta(hours=hours)) for hours in (0.5, 1, 3, 8)])
-    rows, samples, _ = pilot_samples(predictors, leads)
+    leads = np.unique([past.rows_in(pd.Timedelta(hours=hours)) for hours in (0.5, 1, 3, 8)])
+    predictors = _house(past, Outputs(leads, with_extremes=False), spreads, {})
+    rows, samples, _ = pilot_samples(predictors)
     # A factor may matter by day and not at night, so each part of the day has its own fit.
     parts = [samples[..., past.hour[rows] // 6 == part] for part in range(4)]
     moments = np.stack([part @ part.transpose(0, 2, 1) for part in parts]).astype(float)

@@ -17,7 +17,7 @@ from thermafield.core.errors import InputError
 from thermafield.core.schema import sensor_names
 from thermafield.forecast.ahead import Ahead
 from thermafield.forecast.calibration import DAYS_COMPARED, MOST_PATHS, Calibration
-from thermafield.forecast.leads import Span, leads_in, parse_span, span_text
+from thermafield.forecast.leads import Span, leads_in, parse_span, span_text, with_extremes
 from thermafield.forecast.past import DAY, Past, factor_names, past_of
 from thermafield.forecast.result import Forecasts
 from thermafield.io.saved import SavedModel, save_model
@@ -96,12 +96,12 @@ class Forecaster(ABC):
         first = max(0, origins.min() - self._rows_before(earliest))
         needed = readings.isel(time=slice(first, origins.max() + self.leads + 1))
         past, origins = past_of(needed, self.step, self.sensors, self.factor_names, ahead), origins - first
-        paths, model, notes = self._answer(past, origins)
+        outputs, model, notes = self._answer(past, origins)
         widening, cautions = self._widening(past, origins)
         scale = widening * np.concatenate([self.calibration.scale(past, part) for part in self._in_parts(origins)])
         if unknown := [name for name in sensor_names(readings) if name not in self.sensors]:
             notes.append(f"The model was trained without {', '.join(unknown)}; train it again to forecast there.")
-        return Forecasts(model, past, origins, paths, scale, self.calibration, (*self.notes, *notes, *cautions))
+        return Forecasts(model, past, origins, outputs, scale, self.calibration, (*self.notes, *notes, *cautions))
 
     def save(self, path: Path | str) -> None:
         """Write the fitted model to one file, which `load_forecaster` opens."""
@@ -131,6 +131,10 @@ class Forecaster(ABC):
     def _paths(self, past: Past, origins: Ints) -> Floats:
         """(origin, lead, sensor) °C for the rows after each origin, from the rows up to it. NaN where it cannot say."""
 
+    def _outputs(self, past: Past, origins: Ints) -> Floats:
+        """The paths, followed along the leads by a forecast of the lowest and of the highest value."""
+        return with_extremes(self._paths(past, origins))
+
     def _fit(self, past: Past) -> None:  # noqa: B027 - a naive method has nothing to learn
         """Learn from the earlier part of the record."""
 
@@ -143,7 +147,7 @@ class Forecaster(ABC):
         return max(self._lookback(), (DAYS_COMPARED + 2) * DAY // self.step + self.leads)
 
     def _widening(self, past: Past, origins: Ints) -> tuple[Floats | float, list[str]]:
-        """A factor on the (origin, lead, sensor) intervals where the method lacks an input, and notes that say so."""
+        """A factor on the (origin, output, sensor) intervals where the method lacks an input, and notes that say so."""
         return 1.0, []
 
     def _most_rows(self) -> int:
@@ -161,30 +165,29 @@ class Forecaster(ABC):
         """The reverse of `_state`."""
 
     def _fit_and_test(self, past: Past) -> tuple[Ints, Ints, Floats]:
-        """Fit, and give origins, sensors and (path, lead) errors of forecasts of readings not learnt from."""
+        """Fit, and give origins, sensors and (path, output) forecasts of readings not learnt from."""
         reported = np.flatnonzero(np.isfinite(past.observed).any(axis=1))
         tested = max(round(self.held_out * len(reported)), min(2 * self.leads, len(reported) // 2))
         self._fit(past.head(reported[-tested]))
         origins, sensors = trials(past, reported[-tested], MOST_PATHS)
         distinct, which = np.unique(origins, return_inverse=True)
-        errors = past.after(distinct, np.arange(1, self.leads + 1)) - self._answer(past, distinct)[0]
-        return origins, sensors, errors[which, :, sensors]
+        return origins, sensors, self._answer(past, distinct)[0][which, :, sensors]
 
     def _answer(self, past: Past, origins: Ints) -> tuple[Floats, str, list[str]]:
-        """The method's paths, the name of the model that gave them, and a note wherever a naive one stood in."""
-        paths = np.concatenate([self._paths(past, part) for part in self._in_parts(origins)])
+        """The method's outputs, the name of the model that gave them, and a note wherever a naive one stood in."""
+        outputs = np.concatenate([self._outputs(past, part) for part in self._in_parts(origins)])
         now = past.temperature[origins, None]
-        paths = np.where(np.isnan(now), np.nan, paths)
-        failed = ~np.isfinite(paths) & np.isfinite(now)
+        answered = np.isfinite(outputs).all(axis=1, keepdims=True) & np.isfinite(now)
+        failed = ~answered & np.isfinite(now)
         if not failed.any():
-            return paths, self.name, []
+            return np.where(answered, outputs, np.nan), self.name, []
         yesterday = past.day_before(origins, self.leads)
         patchy = np.isnan(yesterday).any(axis=1, keepdims=True)
         stand_in = "persistence" if (patchy & failed).any() else "yesterday"
         names = ", ".join(np.array(self.sensors)[failed.any(axis=(0, 1))])
         note = f"{self.name} had too little to go on for {names}, so {stand_in} answered in its place."
-        model = self.name if np.isfinite(paths).any() else stand_in
-        return np.where(failed, np.where(patchy, now, yesterday), paths), model, [note]
+        naive = with_extremes(np.where(patchy, now, yesterday))
+        return np.where(answered, outputs, naive), self.name if answered.any() else stand_in, [note]
 
     def _in_parts(self, origins: Ints) -> list[Ints]:
         values = len(origins) * len(self.sensors) * max(self.leads, 500)

@@ -1,8 +1,8 @@
 """Uncertainty for any forecaster, from the errors that it made on readings it had not learnt from.
 
 An error is a scale times a shape. The scale follows how unsettled the house has lately been, so it moves with the
-hour, the weather and the season. Shapes are kept as whole paths, which gives the lowest and the highest value over
-the horizon a distribution of their own.
+hour, the weather and the season. Shapes are kept as whole paths, from which courses of the temperature are drawn.
+The lowest and the highest value over the horizon are two more outputs, with errors of their own.
 """
 
 from dataclasses import dataclass, fields
@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 
 from thermafield.core.arrays import Floats, Ints
 from thermafield.core.errors import InputError
-from thermafield.forecast.leads import interpolation, knots_up_to
+from thermafield.forecast.leads import Outputs, outputs_for, with_extremes
 from thermafield.forecast.past import Past, carried_forward, mean_of_known
 
 QUANTILES = (0.05, 0.1, 0.25, 0.5, 0.75, 0.9, 0.95)
@@ -27,7 +27,7 @@ _DRAWS = 300
 _DAYS_TO_TRUST_SKEW = 20
 _QUIET = 0.05
 """°C added to each measure of unrest, so that a flat record has a logarithm."""
-_USUAL_POWERS = np.array([0.6, 0.1, 0.1])
+_USUAL_POWERS = np.array([0.35, 0.3, 0.1, 0.1])
 
 
 @dataclass(frozen=True)
@@ -35,17 +35,19 @@ class Calibration:
     knots: Ints
     """The leads at which the scale is modelled."""
     powers: Floats
-    """(knot, measure) the scale is the product of the measures of unrest, each to its power."""
+    """(output, measure) the scale is the product of the measures of unrest, each to its power."""
     usual: Floats
-    """(knot, measure) logarithms of the measures in the calibration, which stand in for unknown ones."""
+    """(output, measure) logarithms of the measures in the calibration, which stand in for unknown ones."""
     shapes: Floats
-    """(path, lead) past errors, as reading minus forecast, over their scale."""
+    """(path, output) past errors, as reading minus forecast, over their scale."""
     hours: Floats
     """(path,) the hour of the day at which each of those forecasts was made."""
 
     @classmethod
-    def fit(cls, past: Past, origins: Ints, sensors: Ints, errors: Floats) -> Self:
-        """From (path, lead) errors, NaN where there was no reading, and each path's origin and sensor."""
+    def fit(cls, past: Past, origins: Ints, sensors: Ints, forecasts: Floats) -> Self:
+        """From (path, output) forecasts, and the origin and the sensor of each."""
+        outputs = outputs_for(forecasts.shape[1] - 2, past.step)
+        errors = past.after(origins, np.arange(1, outputs.leads + 1), sensors) - forecasts[:, :-2]
         seen = np.isfinite(errors).mean(axis=1)
         kept = (seen > 0) & (seen >= min(0.8, np.median(seen[seen > 0]) if seen.any() else 1))
         if kept.sum() < _FEWEST_PATHS:
@@ -53,29 +55,30 @@ class Calibration:
                 "The latest readings are too few to tell how far a forecast can be trusted.",
                 "Give a longer record, or end it before its last long gap with --until.",
             )
-        origins, sensors, errors = origins[kept], sensors[kept], errors[kept]
+        origins, sensors, forecasts = origins[kept], sensors[kept], forecasts[kept]
+        errors = carried_forward(carried_forward(errors[kept].T)[::-1])[::-1].T
+        errors = with_extremes(forecasts[:, :-2] + errors) - forecasts
         # Even a forecast that has never been wrong is no surer than the sensor.
-        errors = errors + np.random.default_rng(0).normal(0, past.accuracy[sensors] / 4)[:, None]
-        errors = carried_forward(carried_forward(errors.T)[::-1])[::-1].T
-        knots = knots_up_to(errors.shape[1], past.step)
-        unrest = _unrest(past, origins, sensors, knots)
+        errors += np.random.default_rng(0).normal(0, past.accuracy[sensors] / 4)[:, None]
+        unrest = _unrest(past, origins, sensors, outputs.knots)
         usual = np.nan_to_num(mean_of_known(unrest, axis=0))
         unrest = np.nan_to_num(unrest - usual)
         days = len(np.unique(origins // past.per_day))
-        powers = _fit_powers(unrest, np.abs(errors[:, knots - 1]), days)
-        shapes = errors / np.exp((unrest * powers).sum(axis=-1) @ interpolation(knots))
-        # A few days show only some of the weather, and their bias is mostly chance.
-        shapes *= 1 + 1.5 / days
-        hours = past.hour[origins]
+        powers = _fit_powers(unrest, np.abs(errors[:, outputs.modelled]), days)
+        shapes = errors / np.exp((unrest * powers).sum(axis=-1) @ outputs.interpolation)
+        # A few days show only some of the weather, and their bias is mostly chance. That of the extremes is not.
+        bias = np.concatenate([np.zeros(outputs.leads), np.median(shapes[:, -2:], axis=0)])
+        shapes, hours = (shapes - bias) * (1 + 1.5 / days), past.hour[origins]
         if days < _DAYS_TO_TRUST_SKEW:
             shapes, hours = np.concatenate([shapes, -shapes]), np.tile(hours, 2)
-        return cls(knots, powers, usual, shapes.astype(np.float32), hours)
+        return cls(outputs.knots, powers, usual, (shapes + bias).astype(np.float32), hours)
 
     def scale(self, past: Past, origins: Ints) -> Floats:
-        """(origin, lead, sensor) what the shapes are multiplied by."""
+        """(origin, output, sensor) what the shapes are multiplied by."""
         count = len(past.sensors)
         unrest = _unrest(past, np.repeat(origins, count), np.tile(np.arange(count), len(origins)), self.knots)
-        scale = np.exp((np.nan_to_num(unrest - self.usual) * self.powers).sum(axis=-1) @ self._between_knots)
+        logarithm = np.where(np.isnan(unrest), 0, (unrest - self.usual) * self.powers).sum(axis=-1)
+        scale = np.exp(logarithm @ self._outputs.interpolation)
         silence = past.silence(origins).ravel()
         if silence.any():
             scale *= np.hypot(1, self._error_after(silence, past.per_day)[:, None] / self._size)
@@ -83,11 +86,11 @@ class Calibration:
         return by_sensor
 
     def draws(self, hour: float) -> Floats:
-        """(draw, lead) the shapes of forecasts made at about this hour of the day."""
+        """(draw, output) the shapes of forecasts made at about this hour of the day."""
         return self._near(round(hour) % 24)[0]
 
     def quantiles(self, hour: float) -> Floats:
-        """(quantile, lead) of those shapes, in rising order."""
+        """(quantile, output) of those shapes, in rising order."""
         return self._near(round(hour) % 24)[1]
 
     def arrays(self) -> dict[str, NDArray[Any]]:
@@ -97,13 +100,13 @@ class Calibration:
         if hour not in self._by_hour:
             apart = np.abs((self.hours - hour + 12) % 24 - 12)
             draws = self.shapes[np.argsort(apart, kind="stable")[: max(_DRAWS, len(apart) // 4)]]
-            at_knots = np.quantile(draws[:, self.knots - 1], QUANTILES, axis=0)
-            self._by_hour[hour] = draws, at_knots @ self._between_knots
+            modelled = np.quantile(draws[:, self._outputs.modelled], QUANTILES, axis=0)
+            self._by_hour[hour] = draws, modelled @ self._outputs.interpolation
         return self._by_hour[hour]
 
     def _error_after(self, silence: Ints, per_day: int) -> Floats:
         """The usual error of a value that was filled in after so many silent rows."""
-        leads = len(self._size)
+        leads = self._outputs.leads
         beyond_horizon = np.sqrt(np.maximum(np.minimum(silence, per_day) / leads, 1))
         error: Floats = np.append(0, self._size)[np.minimum(silence, leads)] * beyond_horizon
         return error
@@ -113,8 +116,8 @@ class Calibration:
         return {}
 
     @cached_property
-    def _between_knots(self) -> Floats:
-        return interpolation(self.knots)
+    def _outputs(self) -> Outputs:
+        return Outputs(self.knots, with_extremes=True)
 
     @cached_property
     def _size(self) -> Floats:
@@ -123,10 +126,10 @@ class Calibration:
 
 
 def _unrest(past: Past, origins: Ints, sensors: Ints, knots: Ints) -> Floats:
-    """(path, knot, measure) logarithms of how unsettled the temperature was before each origin.
+    """(path, modelled output, measure) logarithms of how unsettled the temperature was before each origin.
 
-    The measures: how much its change from this time of day to the knot has differed between recent days, how
-    ragged the last two hours were, and how far the last day was from the one before.
+    The measures: how much the change from this time of day to the output has differed from day to day, how much the
+    output itself has, how ragged the last two hours were, and how far the last day was from the one before.
     """
     day, half_hour = past.per_day, past.rows_in(pd.Timedelta("30min"))
 
@@ -136,17 +139,19 @@ def _unrest(past: Past, origins: Ints, sensors: Ints, knots: Ints) -> Floats:
 
     days_back = np.arange(DAYS_COMPARED) - (-knots[:, None] // day)
     starts = origins[:, None, None, None] - day * days_back[:, None] - half_hour * np.arange(2)[:, None]
-    changes = at(starts + knots[:, None, None]) - at(starts)
-    spread = mean_of_known(mean_of_known(np.abs(np.diff(changes))))
+    reached = at(starts + knots[:, None, None])
+    extremes = [extreme.reduce(reached, axis=1, keepdims=True) for extreme in (np.fmin, np.fmax)]
+    reached, started = np.concatenate([reached, *extremes], axis=1), at(starts[:, [*range(len(knots)), -1, -1]])
+    spreads = mean_of_known(np.abs(np.diff([reached - started, reached])).reshape(2, *reached.shape[:2], -1))
     recent = at(origins[:, None] - np.arange(max(3, 4 * half_hour)))
     ragged = mean_of_known(np.abs(np.diff(recent, 2)))
     last_day = origins[:, None] - np.arange(0, day, half_hour)
     departure = mean_of_known(np.abs(at(last_day) - at(last_day - day)))
-    return np.log(_QUIET + np.stack(np.broadcast_arrays(spread, ragged[:, None], departure[:, None]), axis=-1))
+    return np.log(_QUIET + np.stack(np.broadcast_arrays(*spreads, ragged[:, None], departure[:, None]), axis=-1))
 
 
 def _fit_powers(unrest: Floats, sizes: Floats, days: int) -> Floats:
-    """A gamma regression of the errors' sizes for each knot, which few days leave near the usual powers."""
+    """A gamma regression of the errors' sizes for each output, which few days leave near the usual powers."""
     design = np.concatenate([np.ones((*sizes.shape, 1)), unrest], axis=-1).transpose(1, 0, 2)
     prior = np.append(0, _USUAL_POWERS)
     penalty = np.diag(np.append(0, np.full(len(_USUAL_POWERS), len(sizes) / days)))

@@ -1,6 +1,8 @@
 """Horizons, and the few leads that stand for all the steps in one."""
 
+from dataclasses import dataclass
 from datetime import timedelta
+from functools import cached_property, lru_cache
 
 import numpy as np
 import pandas as pd
@@ -44,15 +46,47 @@ def span_text(span: pd.Timedelta) -> str:
     return f"{amount:g} {unit}{'' if amount == 1 else 's'}"
 
 
-def knots_up_to(leads: int, step: pd.Timedelta) -> Ints:
-    """Leads from the first to the last: close together at first, then an hour apart, and more after a day."""
+@dataclass(frozen=True)
+class Outputs:
+    """What is forecast: every lead, and then perhaps the lowest and the highest value over them.
+
+    Only the knots and the extremes are modelled. The leads between the knots are interpolated.
+    """
+
+    knots: Ints
+    with_extremes: bool
+
+    @property
+    def leads(self) -> int:
+        return int(self.knots[-1])
+
+    @cached_property
+    def modelled(self) -> Ints:
+        """Where the modelled outputs stand among all."""
+        return np.concatenate([self.knots - 1, self.leads + np.arange(2 * self.with_extremes)])
+
+    @cached_property
+    def reach(self) -> Ints:
+        """The lead by which each modelled output is known."""
+        return np.minimum(self.modelled + 1, self.leads)
+
+    @cached_property
+    def interpolation(self) -> Floats:
+        """(modelled, all) weights that draw straight lines between the knots."""
+        every = np.arange(self.modelled[-1] + 1)
+        return np.array([np.interp(every, self.modelled, row) for row in np.eye(len(self.modelled))])
+
+
+@lru_cache(maxsize=32)
+def outputs_for(leads: int, step: pd.Timedelta, with_extremes: bool = True) -> Outputs:
+    """Knots lie close together at first, then an hour apart, and further after a day."""
     hour = pd.Timedelta("1h") / step
     knots = [1]
     while (last := knots[-1]) < leads:
         knots.append(min(leads, last + max(1, round(min(last / 2, max(hour, last / 24))))))
-    return np.array(knots)
+    return Outputs(np.array(knots), with_extremes)
 
 
-def interpolation(knots: Ints) -> Floats:
-    """(knot, lead) weights that draw straight lines between values at the knots."""
-    return np.array([np.interp(np.arange(1, knots[-1] + 1), knots, row) for row in np.eye(len(knots))])
+def with_extremes(paths: Floats) -> Floats:
+    """(path, lead, ...) followed along the leads by each path's lowest and highest value."""
+    return np.concatenate([paths, paths.min(axis=1, keepdims=True), paths.max(axis=1, keepdims=True)], axis=1)

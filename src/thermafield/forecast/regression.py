@@ -4,7 +4,6 @@ It stores sums of products and no samples, so readings that arrive after trainin
 """
 
 from dataclasses import dataclass, fields, replace
-from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
@@ -12,10 +11,9 @@ from numpy.typing import NDArray
 
 from thermafield.core.arrays import Bools, Floats, Ints
 from thermafield.forecast.base import evenly
-from thermafield.forecast.leads import interpolation
 from thermafield.forecast.predictors import Predictors
 
-MEMORY = np.timedelta64(60, "D")
+MEMORY = np.timedelta64(100, "D")
 """A sample of this age has 1/e of its first weight."""
 
 _HOURS = np.arange(24) + 0.5
@@ -32,30 +30,30 @@ _LEFT_OUT = 1e12
 
 @dataclass(frozen=True)
 class Regression:
-    knots: Ints
-    """The leads that have coefficients. Those between are interpolated."""
     penalty: Floats
-    """(knot, predictor)."""
+    """(output, predictor)."""
     pilot: Floats
-    """(knot, predictor) one rough fit for all hours, whose residuals tell which samples are outliers."""
+    """(output, predictor) one rough fit for all hours, whose residuals tell which samples are outliers."""
     tolerance: Floats
-    """(knot,) the pilot's residual beyond which a sample's weight falls."""
+    """(output,) the pilot's residual beyond which a sample's weight falls."""
     steadiness: Floats
-    """(knot, hour) weights that keep the noisy hours from drowning the quiet ones beside them."""
+    """(output, hour) weights that keep the noisy hours from drowning the quiet ones beside them."""
     moments: Floats
-    """(hour, knot, predictor + 1, predictor + 1) weighted sums of products of the predictors and the target."""
+    """(hour, output, predictor + 1, predictor + 1) weighted sums of products of the predictors and the target."""
     until: NDArray[np.datetime64]
     """The time of the last row whose samples are in `moments`."""
 
     @classmethod
-    def blank(cls, predictors: Predictors, knots: Ints) -> Self:
+    def blank(cls, predictors: Predictors) -> Self:
         """Scaled to this record, and with nothing learnt yet."""
         past = predictors.past
-        rows, samples, real = pilot_samples(predictors, knots)
+        rows, samples, real = pilot_samples(predictors)
         count = np.maximum(real.sum(axis=1), 1)[:, None]
         moments = (samples @ samples.transpose(0, 2, 1)).astype(float)
         squares = np.diagonal(moments, axis1=1, axis2=2) / count + 1e-3
-        hours_ahead = knots * (past.step / np.timedelta64(1, "h"))
+        hours_ahead = predictors.outputs.reach * (past.step / np.timedelta64(1, "h"))
+        # The extremes rest on fewer, stronger predictors than the last lead does.
+        hours_ahead[len(predictors.outputs.knots) :] /= 4
         penalty = np.interp(hours_ahead, *_PENALTY_BY_HOURS_AHEAD)[:, None] * np.sqrt(squares[:, :-1] * squares[:, -1:])
         penalty[:, predictors.factor_slice] *= _FACTOR_PENALTY
         penalty[:, predictors.schedule_slice] *= _SCHEDULE_PENALTY
@@ -66,11 +64,11 @@ class Regression:
         by_hour = np.sqrt((sizes**2 @ near + usual**2) / (real @ near + 1))
         tolerance = _OUTLIER * sizes.sum(axis=1) / count[:, 0] + 1e-3
         blank = np.zeros((len(_HOURS), *moments.shape), np.float32)
-        return cls(knots, penalty, pilot, tolerance, (usual / by_hour) ** 0.7, blank, past.times[:1] - past.step)
+        return cls(penalty, pilot, tolerance, (usual / by_hour) ** 0.7, blank, past.times[:1] - past.step)
 
     def learnt(self, predictors: Predictors, origin: int) -> Self:
         """With every sample added whose whole horizon had passed by this row."""
-        past, last = predictors.past, origin - int(self.knots[-1])
+        past, last = predictors.past, origin - predictors.outputs.leads
         first = self._first_new_row(predictors)
         if last < first:
             return self
@@ -89,7 +87,7 @@ class Regression:
         return replace(self, moments=moments, until=now)
 
     def forecast(self, predictors: Predictors, origin: int, columns: Ints) -> Floats:
-        """(lead, column) from one origin, having also learnt from all that came between training and it.
+        """(output, column) from one origin, having also learnt from all that came between training and it.
 
         Predictors that are unknown at the origin are left out of the regression, so the others take their place.
         """
@@ -104,52 +102,47 @@ class Regression:
         if (close := weights > 0).any():
             samples = self._weighted(predictors, rows[close], sampled[close], origin, weights[close])
             moments += samples @ samples.transpose(0, 2, 1)
-        design, guess = predictors.design(np.full(len(columns), origin), columns, self._leads)
-        unknown = np.isnan(design[self.knots - 1, :, 0])
-        coefficients = self._between_knots.T @ solve_ridge(moments, np.where(unknown, _LEFT_OUT, self.penalty))
-        path: Floats = guess + np.einsum("lp,lps->ls", coefficients, np.nan_to_num(design, copy=False))
+        design, guess = _everywhere(predictors, np.full(len(columns), origin), columns)
+        unknown = np.isnan(design[predictors.outputs.modelled, :, 0])
+        solved = solve_ridge(moments, np.where(unknown, _LEFT_OUT, self.penalty))
+        coefficients = predictors.outputs.interpolation.T @ solved
+        path: Floats = guess + np.einsum("lp,lps->ls", coefficients, np.where(np.isnan(design), 0, design))
         return path
 
     def forecasts(self, predictors: Predictors, origins: Ints, columns: Ints, hours_apart: int) -> Floats:
-        """(origin, lead) for many pairs of an origin and a column at once, from what has been learnt so far."""
+        """(origin, output) for many pairs of an origin and a column at once, from what has been learnt so far."""
         slots, slot = np.unique(predictors.past.hour[origins] // hours_apart, return_inverse=True)
         moments = np.tensordot(_closeness((slots + 0.5) * hours_apart).astype(np.float32), self.moments, 1)
-        coefficients = (self._between_knots.T @ solve_ridge(moments, self.penalty)).astype(np.float32)
-        design, guess = predictors.design(origins, columns, self._leads)
-        paths: Floats = guess.T + np.einsum("slp,lps->sl", coefficients[slot], np.nan_to_num(design, copy=False))
+        coefficients = (predictors.outputs.interpolation.T @ solve_ridge(moments, self.penalty)).astype(np.float32)
+        design, guess = _everywhere(predictors, origins, columns)
+        paths: Floats = guess.T + np.einsum("slp,lps->sl", coefficients[slot], np.where(np.isnan(design), 0, design))
         return paths
 
     def arrays(self) -> dict[str, NDArray[Any]]:
         return {field.name: getattr(self, field.name) for field in fields(self)}
 
     def _weighted(self, predictors: Predictors, rows: Ints, columns: Ints, origin: int, weights: Floats) -> Floats:
-        """(knot, predictor + 1, sample) times the root of each sample's weight; 0 if its outcome is after `origin`."""
-        samples, real = _samples(predictors, rows, columns, self.knots)
+        """(output, predictor + 1, sample) times the root of its weight, which is 0 for outcomes after `origin`."""
+        samples, real = _samples(predictors, rows, columns)
         sizes = _residual_sizes(samples, self.pilot)
         robust = self.tolerance[:, None] / np.maximum(sizes, self.tolerance[:, None])
         weights = (
             weights * predictors.sample_weight * robust * self.steadiness[:, predictors.past.hour[rows].astype(int)]
         )
-        samples *= np.sqrt(weights * (real & (rows + self.knots[:, None] <= origin))).astype(np.float32)[:, None]
+        samples *= np.sqrt(weights * (real & (rows + predictors.outputs.reach[:, None] <= origin))).astype(np.float32)[
+            :, None
+        ]
         return samples
 
     def _first_new_row(self, predictors: Predictors) -> int:
         return int(np.searchsorted(predictors.past.times, self.until[0], side="right"))
 
-    @cached_property
-    def _leads(self) -> Ints:
-        return np.arange(1, self.knots[-1] + 1)
 
-    @cached_property
-    def _between_knots(self) -> Floats:
-        return interpolation(self.knots)
-
-
-def pilot_samples(predictors: Predictors, knots: Ints) -> tuple[Ints, Floats, Bools]:
-    """Rows from all over the record, their (knot, predictor + 1, sample) values, and which have a real outcome."""
+def pilot_samples(predictors: Predictors) -> tuple[Ints, Floats, Bools]:
+    """Rows from all over the record, their (output, predictor + 1, sample) values, and which have a real outcome."""
     rows, columns = predictors.samples(0, len(predictors.past) - 1)
     chosen = evenly(np.arange(len(rows)), _PILOT_SAMPLES)
-    samples, real = _samples(predictors, rows[chosen], columns[chosen], knots)
+    samples, real = _samples(predictors, rows[chosen], columns[chosen])
     return rows[chosen], samples * real[:, None], real
 
 
@@ -161,13 +154,18 @@ def solve_ridge(moments: Floats, penalty: Floats) -> Floats:
     return np.linalg.solve(gram, moments[..., :-1, -1:].astype(float))[..., 0]
 
 
-def _samples(predictors: Predictors, rows: Ints, columns: Ints, knots: Ints) -> tuple[Floats, Bools]:
-    """(knot, predictor + 1, sample) predictors and the first guess's error, 0 where unknown, and which are real."""
-    design, guess = predictors.design(rows, columns, knots)
-    target = (predictors.outcomes(rows, columns, knots) - guess).astype(np.float32)
-    samples = np.concatenate([design, target[:, None]], axis=1)
+def _everywhere(predictors: Predictors, rows: Ints, columns: Ints) -> tuple[Floats, Floats]:
+    """The predictors and the first guess at every lead."""
+    design, guess = predictors.design(rows, columns, np.arange(1, predictors.outputs.leads + 1))
+    return design[:, :-1], guess
+
+
+def _samples(predictors: Predictors, rows: Ints, columns: Ints) -> tuple[Floats, Bools]:
+    """(output, predictor + 1, sample) predictors and the first guess's error, 0 where unknown, and which are real."""
+    samples, guess = predictors.design(rows, columns, predictors.outputs.knots)
+    samples[:, -1] = target = predictors.outcomes(rows, columns) - guess
     outside = samples[:, predictors.factor_slice.start :]
-    outside[np.isnan(outside)] = 0
+    np.copyto(outside, 0, where=np.isnan(outside))
     return samples, np.isfinite(target)
 
 

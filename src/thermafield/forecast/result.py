@@ -23,31 +23,34 @@ class Forecasts:
     model: str
     past: Past
     origins: Ints
-    paths: Floats
-    """(origin, lead, sensor) °C."""
+    outputs: Floats
+    """(origin, output, sensor) °C at every lead, and then the lowest and the highest value."""
     scale: Floats
     calibration: Calibration
     notes: tuple[str, ...]
 
     @property
+    def paths(self) -> Floats:
+        """(origin, lead, sensor) °C."""
+        return self.outputs[:, :-2]
+
+    @property
     def leads(self) -> Ints:
         return np.arange(1, self.paths.shape[1] + 1)
 
-    def draws(self, index: int) -> Floats:
-        """(draw, lead, sensor) equally likely courses of the temperature after the origin with this index."""
+    def draws(self, index: int, sensor: int) -> Floats:
+        """(draw, output) equally likely outcomes of the origin with this index."""
         shapes = self.calibration.draws(self.past.hour[self.origins[index]])
-        return self.paths[index].astype(np.float32) + self.scale[index].astype(np.float32) * shapes[..., None]
+        draws: Floats = self.outputs[index, :, sensor] + self.scale[index, :, sensor] * shapes
+        return draws
 
-    def quantiles(self) -> Floats:
-        """(quantile, origin, lead, sensor)."""
+    def quantiles(self) -> tuple[Floats, Floats, Floats]:
+        """(quantile, origin, lead, sensor), and (quantile, origin, sensor) of the lowest and of the highest value."""
         shapes = np.stack([self.calibration.quantiles(hour) for hour in self.past.hour[self.origins]], axis=1)
-        return self.paths + self.scale * shapes[..., None]
-
-    def extremes(self) -> tuple[Floats, Floats]:
-        """(quantile, origin, sensor) of the lowest and of the highest value over the horizon."""
-        every = (self.draws(index) for index in range(len(self.origins)))
-        both = np.quantile([(draws.min(axis=1), draws.max(axis=1)) for draws in every], QUANTILES, axis=2)
-        return both[:, :, 0], both[:, :, 1]
+        every = self.outputs + self.scale * shapes[..., None]
+        paths = every[:, :, :-2]
+        # The lowest of several values lies below each of them, in every quantile.
+        return paths, np.minimum(every[:, :, -2], paths.min(axis=2)), np.maximum(every[:, :, -1], paths.max(axis=2))
 
     def as_prediction(self, readings: xr.Dataset) -> xr.Dataset:
         """The forecast from the only origin."""
@@ -56,10 +59,10 @@ class Forecasts:
                 f"No sensor has a usable reading in the last {span_text(len(self.past) * self.past.step)}.",
                 "End the readings before that gap with --until.",
             )
-        lowest, highest = self.extremes()
+        quantiles, lowest, highest = self.quantiles()
         variables = {
             "temperature": (("time", "sensor"), self.paths[0], _CELSIUS),
-            "quantiles": (("quantile", "time", "sensor"), self.quantiles()[:, 0], _CELSIUS),
+            "quantiles": (("quantile", "time", "sensor"), quantiles[:, 0], _CELSIUS),
             "minimum": (("quantile", "sensor"), lowest[:, 0], _CELSIUS),
             "maximum": (("quantile", "sensor"), highest[:, 0], _CELSIUS),
         }
@@ -67,11 +70,11 @@ class Forecasts:
         return with_notes(self._labelled(readings, variables, time=times), self._silences())
 
     def as_backtest(self, readings: xr.Dataset) -> xr.Dataset:
-        lowest, highest = self.extremes()
+        quantiles, lowest, highest = self.quantiles()
         variables = {
             "temperature": (("origin", "lead", "sensor"), self.paths, _CELSIUS),
             "observed": (("origin", "lead", "sensor"), self.past.after(self.origins, self.leads), _CELSIUS),
-            "quantiles": (("quantile", "origin", "lead", "sensor"), self.quantiles(), _CELSIUS),
+            "quantiles": (("quantile", "origin", "lead", "sensor"), quantiles, _CELSIUS),
             "minimum": (("quantile", "origin", "sensor"), lowest, _CELSIUS),
             "maximum": (("quantile", "origin", "sensor"), highest, _CELSIUS),
         }
