@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+from thermafield.cli.cluster_options import Memory, Scheduler, Workers
 from thermafield.cli.names import named_after
 from thermafield.cli.options import AsJson, From, Method, SitePath, SpacingText, Until
 from thermafield.cli.output import show, show_json, tell
@@ -21,22 +22,33 @@ def command(
     at: Annotated[
         Path | None, typer.Option("--at", metavar="POINTS.csv", help="Estimate at these points: columns x, y, z.")
     ] = None,
+    workers: Workers = None,
+    memory: Memory = None,
+    scheduler: Scheduler = None,
     start: From = None,
     until: Until = None,
     as_json: AsJson = False,
 ) -> None:
-    """Write the temperature field over time as NetCDF, Zarr or VTK."""
+    """Write the temperature field over time as NetCDF, Zarr or VTK. Dask workers can share the writing of Zarr."""
     from thermafield.cli.inputs import load_site, parse_spacing
     from thermafield.field.export import plan_field
     from thermafield.field.registry import reconstructor
+    from thermafield.fleet.cluster import Cluster
+    from thermafield.fleet.field import require_zarr, write_on_cluster
     from thermafield.io.sensors_file import read_points
 
     model, points = reconstructor(method), None if at is None else read_points(at)
-    path = output or named_after(site, "field.nc" if at is None else "at-points.csv")
+    cluster = Cluster(workers, scheduler, memory) if workers is not None or scheduler or memory else None
+    path = output or named_after(site, "field.zarr" if cluster else "field.nc" if at is None else "at-points.csv")
+    if cluster:
+        require_zarr(path)
     readings = load_site(site, start, until)
     file = plan_field(readings, path, parse_spacing(spacing), points)
     tell(*model.fit(readings).notes)
-    file.write(model, readings)
+    if cluster:
+        write_on_cluster(file, model, readings, cluster)
+    else:
+        file.write(model, readings)
 
     sizes = dict(zip(file.layout.dimensions, file.layout.shape, strict=True))
     if as_json:
