@@ -78,7 +78,7 @@ class Calibration:
         count = len(past.sensors)
         unrest = _unrest(past, np.repeat(origins, count), np.tile(np.arange(count), len(origins)), self.knots)
         logarithm = np.where(np.isnan(unrest), 0, (unrest - self.usual) * self.powers).sum(axis=-1)
-        scale = np.exp(logarithm @ self._outputs.interpolation)
+        scale = np.exp(logarithm @ self.outputs.interpolation)
         silence = past.silence(origins).ravel()
         if silence.any():
             scale *= np.hypot(1, self._error_after(silence, past.per_day)[:, None] / self._size)
@@ -100,13 +100,13 @@ class Calibration:
         if hour not in self._by_hour:
             apart = np.abs((self.hours - hour + 12) % 24 - 12)
             draws = self.shapes[np.argsort(apart, kind="stable")[: max(_DRAWS, len(apart) // 4)]]
-            modelled = np.quantile(draws[:, self._outputs.modelled], QUANTILES, axis=0)
-            self._by_hour[hour] = draws, modelled @ self._outputs.interpolation
+            modelled = np.quantile(draws[:, self.outputs.modelled], QUANTILES, axis=0)
+            self._by_hour[hour] = draws, modelled @ self.outputs.interpolation
         return self._by_hour[hour]
 
     def _error_after(self, silence: Ints, per_day: int) -> Floats:
         """The usual error of a value that was filled in after so many silent rows."""
-        leads = self._outputs.leads
+        leads = self.outputs.leads
         beyond_horizon = np.sqrt(np.maximum(np.minimum(silence, per_day) / leads, 1))
         error: Floats = np.append(0, self._size)[np.minimum(silence, leads)] * beyond_horizon
         return error
@@ -116,7 +116,7 @@ class Calibration:
         return {}
 
     @cached_property
-    def _outputs(self) -> Outputs:
+    def outputs(self) -> Outputs:
         return Outputs(self.knots, with_extremes=True)
 
     @cached_property

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
-from thermafield.core.arrays import Floats, Ints
+from thermafield.core.arrays import Floats, Ints, Times
 from thermafield.core.errors import InputError
 from thermafield.core.schema import AXES, sensor_names, with_notes
 from thermafield.forecast.calibration import QUANTILES, Calibration
@@ -38,6 +38,11 @@ class Forecasts:
     def leads(self) -> Ints:
         return np.arange(1, self.paths.shape[1] + 1)
 
+    def times(self, index: int) -> Times:
+        """Those of the leads after the origin with this index."""
+        times: Times = self.past.times[self.origins[index]] + self.leads * self.past.step.to_timedelta64()
+        return times
+
     def draws(self, index: int, sensor: int) -> Floats:
         """(draw, output) equally likely outcomes of the origin with this index."""
         shapes = self.calibration.draws(self.past.hour[self.origins[index]])
@@ -66,8 +71,7 @@ class Forecasts:
             "minimum": (("quantile", "sensor"), lowest[:, 0], _CELSIUS),
             "maximum": (("quantile", "sensor"), highest[:, 0], _CELSIUS),
         }
-        times = self.past.times[self.origins[0]] + self.leads * self.past.step.to_timedelta64()
-        return with_notes(self._labelled(readings, variables, time=times), self._silences())
+        return with_notes(self._labelled(readings, variables, time=self.times(0)), self._silences())
 
     def as_backtest(self, readings: xr.Dataset) -> xr.Dataset:
         quantiles, lowest, highest = self.quantiles()

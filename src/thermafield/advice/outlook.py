@@ -1,0 +1,230 @@
+"""The frost outlook: how cold the coldest place in the house will get, when, and how sure that is."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+
+from thermafield.advice.field_ahead import forecast_frames
+from thermafield.advice.frame import extreme_draws, frame_extreme
+from thermafield.advice.measured import Measured, fitted
+from thermafield.advice.places import CELSIUS, Interval, Place, sensor_place
+from thermafield.advice.wording import per_cent
+from thermafield.core.arrays import Floats
+from thermafield.core.clock import iso_time, local_times, zone_of
+from thermafield.core.errors import InputError
+from thermafield.core.schema import notes_of, sensor_names, site_of
+from thermafield.core.units import TemperatureDisplay
+from thermafield.field.base import Reconstructor
+from thermafield.forecast.ahead import Ahead
+from thermafield.forecast.base import Forecaster
+from thermafield.forecast.calibration import QUANTILES
+from thermafield.forecast.frost import frost_risk
+from thermafield.forecast.leads import Span, span_text
+from thermafield.forecast.registry import forecaster
+from thermafield.forecast.result import OLD_READING, Forecasts
+
+MORNING = pd.Timedelta("9h")
+SHORTEST_DEFAULT = pd.Timedelta("12h")
+_WORTH_A_TIME = 0.05
+_LIKELY = 0.3
+
+
+@dataclass(frozen=True)
+class Outlook:
+    """Temperatures are °C. Times are ISO 8601 on the site's clock."""
+
+    model: str
+    origin: str
+    until: str
+    place: str
+    sensor: str
+    """The sensor at that place, or the nearest."""
+    point: tuple[float, float, float] | None
+    lowest: float
+    low: float
+    high: float
+    """`lowest` is the median of the minimum there, and `low` to `high` holds it nine times in ten."""
+    lowest_at: str
+    threshold: float
+    chance: float
+    chance_soon: float
+    """Of falling below the threshold at any time in the horizon, and within four hours."""
+    crossing_at: str | None
+    warn: bool
+    highest: float
+    heat_threshold: float
+    heat_chance: float
+    """`highest` and this are about the warmest sensor."""
+    outdated: bool
+    """Whether the last reading was old when the outlook was made."""
+    notes: tuple[str, ...]
+    course: pd.DataFrame
+    """At the coldest place, by stored time: `temperature`, and its quantiles as q05, q10, q25, q50, q75, q90, q95."""
+    forecast: xr.Dataset
+    """At every sensor, as `Forecaster.predict` gives it."""
+
+    def sentence(self, display: TemperatureDisplay = CELSIUS) -> str:
+        at = _wall_clock(self.lowest_at)
+        falls = self.lowest < self.course["temperature"].iloc[0] and at > _wall_clock(self.origin) + OLD_READING
+        danger = "frost" if self.threshold == 0 else f"falling below {display.level_text(self.threshold)}"
+        crossing = (
+            f", most likely from about {_wall_clock(self.crossing_at):%H:%M}"
+            if self.crossing_at and self.chance >= _LIKELY
+            else ""
+        )
+        return (
+            f"{self._day(at)} {self.place} will {'fall to' if falls else 'be coldest at'} "
+            f"{display.level_text(self.lowest)} (between {display.level(self.low):z.1f} and "
+            f"{display.level(self.high):z.1f}){'' if falls else ','} at about {at:%H:%M}. "
+            f"Chance of {danger}: {per_cent(self.chance)}{crossing}."
+        )
+
+    def sentences(self, display: TemperatureDisplay = CELSIUS) -> list[str]:
+        """`sentence`, after the warning if there is one, and before a word on heat if that is likely."""
+        said = [f"{'Frost' if self.threshold <= 0 else 'Cold'} warning. " * self.warn + self.sentence(display)]
+        if self.heat_chance >= _LIKELY:
+            said.append(
+                f"The warmest sensor will reach about {display.level_text(self.highest)}. "
+                f"Chance of passing {display.level_text(self.heat_threshold)}: {per_cent(self.heat_chance)}."
+            )
+        return said
+
+    def summary(self) -> dict[str, Any]:
+        """Everything but the forecast at each sensor."""
+        course = self.course.reset_index()
+        course["time"] = [iso_time(self.forecast, time) for time in course["time"]]
+        return {name: value for name, value in vars(self).items() if name != "forecast"} | {"course": course}
+
+    def _day(self, at: pd.Timestamp) -> str:
+        origin = _wall_clock(self.origin)
+        days = (at.normalize() - origin.normalize()).days
+        if self.outdated or days > 1:
+            return f"On {at.day} {at:%B %Y}"
+        if days == 1:
+            return "Tonight" if at.hour < 9 else "Tomorrow"
+        return "Tonight" if at.hour >= 18 else "This morning" if at.hour < 12 else "Today"
+
+
+def outlook(
+    readings: xr.Dataset,
+    model: Forecaster | None = None,
+    horizon: Span | None = None,
+    below: float | None = None,
+    ahead: Ahead | None = None,
+    now: datetime | None = None,
+    reconstructor: Reconstructor | str = "auto",
+) -> Outlook:
+    """From the last row of `readings` on, over the crop, the air between the sensors and removed sensors included.
+
+    With no fitted `model`, `auto` is fitted for `horizon`, by default through the next morning. `below` is by default
+    the site's frost threshold. Given the time `now`, the outlook says if the readings are old.
+    """
+    limits = site_of(readings).thresholds
+    threshold = limits.frost if below is None else below
+    if not np.isfinite(threshold):
+        raise InputError(f"{threshold} is not a temperature.", "Give the threshold in °C.")
+    model = model or forecaster().fit(readings, horizon or through_the_morning(readings), ahead)
+    made = model.latest(readings, ahead)
+    forecast = made.as_prediction(readings)
+    place, path, draws = _coldest(readings, made, reconstructor)
+    risk, lowest = frost_risk(draws, model.step, threshold), _lowest(draws)
+    warmest = made.draws(0, int(np.nanargmax(made.outputs[0, -1])))[:, -1]
+    times, origin = forecast["time"].to_numpy(), made.past.times[made.origins[0]]
+    age = _age(readings, made, now)
+    outdated = age > max(OLD_READING, 2 * model.step)
+    notes = [*notes_of(forecast), *(ahead.notes if ahead else ())]
+    if outdated:
+        notes.append(f"The last reading is {span_text(age)} old, and the forecast starts from then.")
+    if path.argmin() == len(path) - 1 and len(path) > 1:
+        notes.append("It will still be getting colder when the horizon ends, so a longer one may show a lower minimum.")
+    bands = {f"q{100 * level:02.0f}": band for level, band in zip(QUANTILES, _bands(draws, made), strict=True)}
+    return Outlook(
+        model=made.model,
+        origin=iso_time(readings, origin),
+        until=iso_time(readings, times[-1]),
+        place=place.name if readings.sizes["sensor"] > 1 else "the air",
+        sensor=place.sensor,
+        point=None if np.isnan(place.x) else (place.x, place.y, place.z),
+        lowest=lowest.value,
+        low=lowest.low,
+        high=lowest.high,
+        lowest_at=iso_time(readings, times[path.argmin()]),
+        threshold=threshold,
+        chance=risk.chance,
+        chance_soon=risk.chance_soon,
+        crossing_at=iso_time(readings, times[risk.crossing - 1])
+        if risk.crossing and risk.chance >= _WORTH_A_TIME
+        else None,
+        warn=risk.warn,
+        highest=float(np.median(warmest)),
+        heat_threshold=limits.heat,
+        heat_chance=float(np.mean(warmest > limits.heat)),
+        outdated=outdated,
+        notes=tuple(notes),
+        course=pd.DataFrame({"temperature": path, **bands}, pd.Index(times, name="time")),
+        forecast=forecast,
+    )
+
+
+def through_the_morning(readings: xr.Dataset) -> pd.Timedelta:
+    """Whole hours from the last row to 09:00, and twelve at least."""
+    last = local_times(readings, readings.variables["time"].values[-1:])[0]
+    to_morning = (last.normalize() + MORNING - last) % pd.Timedelta("1D")
+    return max(to_morning.ceil("h"), SHORTEST_DEFAULT)
+
+
+def _coldest(readings: xr.Dataset, made: Forecasts, method: Reconstructor | str) -> tuple[Place, Floats, Floats]:
+    """The coldest place, its (lead,) path, and (draw, output) outcomes with the errors of both forecast and map."""
+    paths = made.paths[0]
+    lead, sensor = map(int, np.unravel_index(np.nanargmin(paths), paths.shape))
+    if readings.sizes["sensor"] == 1:
+        return sensor_place(readings, 0), paths[:, sensor], made.draws(0, sensor)
+    model, frames = fitted(method, readings), forecast_frames(readings, made)
+    rows = np.arange(frames.sizes["time"])[-len(paths) :]
+    coldest = frame_extreme(frames, model, int(rows[lead]))
+    assert coldest is not None
+    place = coldest.place
+    column = sensor_names(frames).index(place.sensor)
+    if place.name == sensor_place(frames, column).name:
+        path = Measured.of(frames, model).estimate(rows)[:, column]
+    else:
+        path = model.surface(frames, np.array([[place.x, place.y, place.z]])).estimate(rows)[:, 0]
+    if place.sensor in made.past.sensors and np.isfinite(frames["temperature"].values[-1, column]):
+        sensor = made.past.sensors.index(place.sensor)
+    draws = made.draws(0, sensor)
+    draws[:, :-2] += path - paths[:, sensor]
+    draws[:, -2] += path.min() - paths[:, sensor].min()
+    # Some place that the map cannot see is likely to be colder still.
+    unseen = extreme_draws(frames, model, rows[[lead]])[0] - path[lead]
+    return place, path + np.median(unseen), draws + np.resize(unseen, len(draws))[:, None]
+
+
+def _bands(draws: Floats, made: Forecasts) -> Floats:
+    """(quantile, lead), as smooth as those at the sensors."""
+    outputs = made.calibration.outputs
+    bands = np.quantile(draws[:, :-2], QUANTILES, axis=0)
+    middle = draws[:, :-2].mean(axis=0)
+    smooth: Floats = middle + (bands - middle)[:, outputs.knots - 1] @ outputs.interpolation[:-2, :-2]
+    return smooth
+
+
+def _lowest(draws: Floats) -> Interval:
+    """The minimum, which in no quantile lies above the value at any one time."""
+    ranked = np.sort(draws, axis=0)
+    return Interval.of_draws(ranked[:, :-1].min(axis=1))
+
+
+def _age(readings: xr.Dataset, made: Forecasts, now: datetime | None) -> pd.Timedelta:
+    """Of the last row. Readings with no time zone are taken to be on the clock of `now`."""
+    if now is None:
+        return pd.Timedelta(0)
+    moment = pd.Timestamp(now.astimezone()).tz_convert("UTC") if zone_of(readings) else pd.Timestamp(now)
+    return moment.tz_localize(None) - pd.Timestamp(made.past.times[made.origins[0]])
+
+
+def _wall_clock(time: str) -> pd.Timestamp:
+    return pd.Timestamp(time).tz_localize(None)

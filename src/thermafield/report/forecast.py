@@ -1,0 +1,168 @@
+"""The report's forecast: the outlook at the coldest place, its fan chart, and the track record."""
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+
+from thermafield.advice.outlook import Outlook, outlook, through_the_morning
+from thermafield.advice.wording import amount, per_cent
+from thermafield.core.clock import local_times, step_of
+from thermafield.core.errors import InputError
+from thermafield.core.units import TemperatureDisplay
+from thermafield.evaluate.forecast import ForecastEvaluation, evaluate_forecast
+from thermafield.evaluate.frost import ALARM_MARGIN
+from thermafield.evaluate.metrics import scores
+from thermafield.field.base import Reconstructor
+from thermafield.forecast.ahead import Ahead
+from thermafield.forecast.leads import span_text
+from thermafield.forecast.registry import forecaster
+from thermafield.quality.checks import usable
+from thermafield.report.blocks import Block, Tile, bullets, callout, caption, heading, table, tiles
+from thermafield.report.colours import COLD, INK, MUTED, WARM, translucent
+from thermafield.report.figures import band, figure, level, line
+from thermafield.report.page import Section
+
+_LONGEST_STEP = pd.Timedelta("3h")
+_SHOWN_BEFORE = pd.Timedelta("24h")
+_QUICK_RECORD = pd.Timedelta("45D")
+_THRESHOLD_IN_VIEW = 6.0
+_MODELS = {
+    "auto": ("This forecast", COLD),
+    "yesterday": ("Same as yesterday", WARM),
+    "persistence": ("No change", MUTED),
+}
+
+
+def forecast_section(
+    readings: xr.Dataset,
+    display: TemperatureDisplay,
+    full: bool = False,
+    reconstructor: Reconstructor | None = None,
+    ahead: Ahead | None = None,
+) -> Section | None:
+    """None where readings are too far apart to show a night. `full` learns from more, and adds the track record."""
+    step = step_of(readings)
+    if step is None or step > _LONGEST_STEP:
+        return None
+    horizon = through_the_morning(readings)
+    try:
+        learnt_from = readings if full else readings.isel(time=slice(-(_QUICK_RECORD // step), None))
+        model = forecaster("auto", quick=not full).fit(learnt_from, horizon, ahead)
+        found = outlook(readings, model, ahead=ahead, reconstructor=reconstructor or "auto")
+    except InputError as error:
+        return Section("The hours ahead", [f"There is no forecast. {error.problem}"], short_title="Forecast")
+    last = local_times(readings)[-1]
+    first, *others = found.sentences(display)
+    blocks = [
+        callout(first, "bad" if found.warn else "warn" if found.chance >= 0.2 else "info"),
+        *others,
+        _tiles(found, display),
+        _fan(readings, found, step, display),
+        bullets(found.notes),
+    ]
+    if full:
+        blocks += _track_record(readings, horizon, ahead, found.threshold, display)
+    else:
+        blocks.append(caption("To see how such forecasts have fared in this house, make the report with --forecast."))
+    lead = f"The {span_text(horizon)} after the record ends, on {last.day} {last:%B %Y at %H:%M}, by {found.model}."
+    return Section("The hours ahead", blocks, lead, short_title="Forecast")
+
+
+def _tiles(found: Outlook, display: TemperatureDisplay) -> Block:
+    between = f"90 % sure: {display.level(found.low):z.1f} to {display.level_text(found.high)}"
+    return tiles(
+        Tile("Lowest ahead", display.level_text(found.lowest), between, "cold"),
+        Tile("Coldest at about", f"{pd.Timestamp(found.lowest_at):%H:%M}", found.place[0].upper() + found.place[1:]),
+        Tile(
+            f"Chance of falling below {display.level_text(found.threshold)}",
+            per_cent(found.chance),
+            f"Within four hours: {per_cent(found.chance_soon)}",
+            "bad" if found.warn else "",
+        ),
+    )
+
+
+def _fan(readings: xr.Dataset, found: Outlook, step: pd.Timedelta, display: TemperatureDisplay) -> Block:
+    recent = readings.isel(time=slice(-(_SHOWN_BEFORE // step) - 1, None))
+    measured = np.fmin.reduce(usable(recent), axis=1)
+    times, course = local_times(readings, found.course.index.to_numpy()), display.level(found.course)
+    likely = band(times, course["q25"], course["q75"], "5 times in 10")
+    likely[1]["fillcolor"] = translucent(COLD, 0.3)
+    traces = [
+        band(times, course["q05"], course["q95"], "9 times in 10"),
+        likely,
+        line(times, course["temperature"], "Forecast", COLD),
+        line(
+            local_times(recent),
+            display.level(measured),
+            "Coldest sensor" if recent.sizes["sensor"] > 1 else "Measured",
+            INK,
+        ),
+    ]
+    shapes = [level(display.level(found.threshold), display.level_text(found.threshold))]
+    return figure(
+        traces,
+        y=display.symbol,
+        caption=f"The last day, and the forecast for {found.place}. The night’s minimum tends to lie below the line, "
+        "since the real temperature wavers about it.",
+        layout={"shapes": shapes if found.low < found.threshold + _THRESHOLD_IN_VIEW else [], "hovermode": "x unified"},
+    )
+
+
+def _track_record(
+    readings: xr.Dataset, horizon: pd.Timedelta, ahead: Ahead | None, threshold: float, display: TemperatureDisplay
+) -> list[Block]:
+    try:
+        tested = evaluate_forecast(readings, list(_MODELS), horizon, origins=150, ahead=ahead, most_nights=120)
+    except InputError:
+        tested = None
+    if tested is None or "auto" not in tested.backtests:
+        return [caption("The record is too short to show how such forecasts have fared.")]
+    since = local_times(readings, np.array([tested.tested_from]))[0]
+    return [
+        heading("Track record"),
+        f"The same model, trained on the readings before {since.day} {since:%B %Y} and tried on those after.",
+        _errors_chart(tested, display),
+        _errors_table(tested, display),
+        *_frost_record(tested, threshold, display),
+    ]
+
+
+def _errors_chart(tested: ForecastEvaluation, display: TemperatureDisplay) -> Block:
+    traces = []
+    for name, backtest in tested.backtests.items():
+        pairs = zip(*(backtest[part].to_numpy().swapaxes(0, 1) for part in ("temperature", "observed")), strict=True)
+        errors = np.array([scores(*pair)["rmse"] for pair in pairs])
+        traces.append(line(backtest["lead"] / np.timedelta64(1, "h"), display.difference(errors), *_MODELS[name]))
+    return figure(
+        traces, "Hours ahead", f"Typical error (RMSE, {display.symbol})", layout={"yaxis": {"rangemode": "tozero"}}
+    )
+
+
+def _errors_table(tested: ForecastEvaluation, display: TemperatureDisplay) -> Block:
+    wide = tested.by_lead.pivot(index="lead_minutes", columns="model")
+    errors = {
+        f"{_MODELS[name][0]} ({display.symbol})": display.difference(wide["rmse", name]) for name in tested.backtests
+    }
+    held = "Held by the 90 % interval (%)"
+    ahead = [span_text(pd.Timedelta(minutes=minutes)) for minutes in wide.index]
+    return table(pd.DataFrame({"Ahead": ahead, **errors, held: 100 * wide["coverage", "auto"]}), {held: 0})
+
+
+def _frost_record(tested: ForecastEvaluation, threshold: float, display: TemperatureDisplay) -> list[Block]:
+    if tested.frost.empty:
+        return [caption(note) for note in tested.notes if note.startswith("Frost")]
+    names = {"auto": "This forecast", "fixed alarm": f"An alarm at {display.level_text(threshold + ALARM_MARGIN)}"}
+    rows = tested.frost.set_index("model").loc[list(names)]
+    heads = {
+        "caught": "Caught",
+        "missed": "Missed",
+        "false_alarms": "Falsely called",
+        "median_notice_hours": "Usual notice (h)",
+    }
+    shown = rows[list(heads)].rename(index=names, columns=heads).rename_axis("Warning").reset_index()
+    about = (
+        f"Of {amount(rows['nights'].iloc[0], 'night')}, {rows['frost_nights'].iloc[0]} had a reading below "
+        f"{display.level_text(threshold)}. Caught means warned of at least two hours before."
+    )
+    return [table(shown, 1, about)]
