@@ -34,3 +34,4 @@ def test_the_bilstm_with_attention_follows_its_equations_at_any_width(width):
     network, windows = BiLstmNetwork.random(3, 5, 2, rng, attention=True), rng.normal(0, 3, (4, 6, 3))
     expected = np.array([by_the_equations(network, window) for window in windows])
     assert Predictor(network.padded(width))(windows) == pytest.approx(expected, abs=1e-5)
+    assert Predictor(network.padded(width))(windows[:1]) == pytest.approx(expected[:1], abs=1e-5)

@@ -36,6 +36,8 @@ class Lstm(eqx.Module):
     def __call__(self, sequence: jax.Array, start: Pair | None = None) -> jax.Array:
         """(step, batch, unit) outputs. `start` is the (batch, unit) output and memory before them, by default zero."""
         drive = sequence.reshape(-1, sequence.shape[-1]) @ self.input_weight + self.bias
+        if sequence.shape[1] == 1 and start is None:
+            return _lstm_alone(drive, jnp.asarray(self.state_weight))[:, None]
         rest = jnp.zeros((sequence.shape[1], len(self.state_weight)), drive.dtype)
         return _lstm(drive.reshape(*sequence.shape[:2], -1), jnp.asarray(self.state_weight), start or (rest, rest))
 
@@ -46,17 +48,34 @@ def _sigmoid(values: jax.Array) -> jax.Array:
 
 
 def _gates(summed: jax.Array) -> Trace:
-    admit, keep, candidate, emit = jnp.split(summed, 4, axis=-1)
-    return _sigmoid(admit), _sigmoid(keep), jnp.tanh(candidate), _sigmoid(emit)
+    """One tanh serves all four. Without the barrier, XLA repeats it in every kernel that reads a gate."""
+    halved = np.repeat(np.array([0.5, 0.5, 1, 0.5], np.float32), summed.shape[-1] // 4)
+    admit, keep, candidate, emit = jnp.split(jax.lax.optimization_barrier(jnp.tanh(summed * halved)), 4, axis=-1)
+    return 0.5 * admit + 0.5, 0.5 * keep + 0.5, candidate, 0.5 * emit + 0.5
+
+
+def _advance(summed: jax.Array, memory: jax.Array) -> Pair:
+    admit, keep, candidate, emit = _gates(summed)
+    memory = keep * memory + admit * candidate
+    return emit * jnp.tanh(memory), memory
+
+
+def _lstm_alone(drive: jax.Array, state_weight: jax.Array) -> jax.Array:
+    """One sequence from rest. Its time goes into reading the weights, which the first step need not do."""
+
+    def step(state: Pair, driven: jax.Array) -> tuple[Pair, jax.Array]:
+        state = _advance(driven + state[0] @ state_weight, state[1])
+        return state, state[0]
+
+    first = _advance(drive[0], jnp.zeros(len(state_weight), drive.dtype))
+    return jnp.concatenate([first[0][None], jax.lax.scan(step, first, drive[1:])[1]])
 
 
 def _lstm_forward(drive: jax.Array, state_weight: jax.Array, start: Pair) -> tuple[jax.Array, Trace]:
     def step(state: Pair, driven: jax.Array) -> tuple[Pair, tuple[jax.Array, jax.Array, jax.Array]]:
         output, memory = state
         summed = driven + output @ state_weight
-        admit, keep, candidate, emit = _gates(summed)
-        new_memory = keep * memory + admit * candidate
-        return (emit * jnp.tanh(new_memory), new_memory), (output, memory, summed)
+        return _advance(summed, memory), (output, memory, summed)
 
     (last, _), (earlier, memories, sums) = jax.lax.scan(step, start, drive)
     return jnp.concatenate([earlier[1:], last[None]]), (state_weight, earlier, memories, sums)

@@ -81,11 +81,13 @@ class Predictor:
     def __init__(self, network: Network) -> None:
         blueprint, weights, fixed = take_apart(network)
         self._forward = partial(forward, blueprint, *jax.device_put((weights, fixed)))
+        # For one row, cutting the weights out of their vector takes a fifth of the time, so they are compiled in.
+        self._forward_one = jax.jit(lambda inputs: jax.tree.map(jax.numpy.asarray, network)(inputs))
 
     def __call__(self, inputs: Floats) -> Floats:
         """(row, ...) inputs, at least one row, to (row, output)."""
         if len(inputs) == 1:
-            return np.asarray(self._forward(inputs.astype(np.float32)), float)
+            return np.asarray(self._forward_one(np.asarray(inputs, np.float32)), float)
         return np.concatenate([self._forward(piece) for piece in pieces(inputs)], dtype=float)[: len(inputs)]
 
 
