@@ -1,6 +1,7 @@
 """What paper B's networks are shown and asked for. All four get the same."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -9,7 +10,7 @@ import pandas as pd
 from thermafield.core.arrays import Floats, Ints
 from thermafield.core.errors import InputError
 from thermafield.forecast.base import Arrays
-from thermafield.forecast.leads import interpolation, knots_up_to
+from thermafield.forecast.leads import Outputs, outputs_for
 from thermafield.forecast.past import Past, mean_of_known
 from thermafield.timeseries.scaling import Scaling
 from thermafield.timeseries.screening import correlations
@@ -67,7 +68,7 @@ class Encoding:
         known = past.factors[:, factors]
         extremes = np.column_stack([np.fmin.reduce(past.observed, axis=1), np.fmax.reduce(past.observed, axis=1)])
         levels = Scaling.fit(np.stack([np.column_stack([extreme, known]) for extreme in extremes.T]))
-        knots = knots_up_to(leads, past.step)
+        knots = outputs_for(leads, past.step).knots
         usual_change = np.array([_size(past.observed[knot:] - past.observed[:-knot]) for knot in knots])
         usual_step = np.array([usual_change[0], *(_size(np.diff(factor)) for factor in known.T)])
         return cls(factors, levels, usual_step, knots, usual_change)
@@ -121,7 +122,11 @@ class Encoding:
 
     def changes(self, outputs: Floats) -> Floats:
         """(window, lead) °C from a network's outputs."""
-        return (outputs * self.usual_change) @ interpolation(self.knots)
+        return (outputs * self.usual_change) @ self._interpolation
+
+    @cached_property
+    def _interpolation(self) -> Floats:
+        return Outputs(self.knots, with_extremes=False).interpolation
 
     def teachable(self, past: Past, most: int, first_row: int = 0) -> tuple[Ints, Ints]:
         """Rows and sensors of at most so many windows, in order of time, that have a real reading and one to come."""

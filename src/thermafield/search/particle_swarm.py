@@ -1,4 +1,4 @@
-"""Particle swarm optimisation, with the constriction coefficients of Clerc and Kennedy (2002)."""
+"""Particle swarm optimisation, with an inertia that falls as the search goes on."""
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -6,8 +6,9 @@ from numpy.typing import ArrayLike
 from thermafield.core.arrays import Floats
 from thermafield.search.base import Search
 
-INERTIA = 0.7298
-PULL = 1.4962
+INERTIA = (0.7, 0.2)
+"""At the start and at the end. With more, a swarm does not settle within 30 rounds."""
+PULL = 1.5
 TOP_SPEED = 0.4
 """A fifth of the cube's side in one round. Faster particles spend a short search against the walls."""
 
@@ -25,5 +26,6 @@ class ParticleSwarm(Search):
         self._own_best[better], self._own_loss[better] = self._members[better], losses[better]
         own, shared = PULL * self._random.random((2, *self._members.shape))
         pull = own * (self._own_best - self._members) + shared * (self._best - self._members)
-        self._velocity = (INERTIA * self._velocity + pull).clip(-TOP_SPEED, TOP_SPEED)
+        inertia = np.interp(self.progress, (0, 1), INERTIA)
+        self._velocity = (inertia * self._velocity + pull).clip(-TOP_SPEED, TOP_SPEED)
         return self._members + self._velocity
