@@ -1,7 +1,6 @@
 """The default: history estimates every sensor that is missing, and kriging spreads the complete frame."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
 
 import numpy as np
 import xarray as xr
@@ -9,26 +8,19 @@ import xarray as xr
 from thermafield.core.arrays import Bools, Floats, Ints
 from thermafield.core.clock import step_of
 from thermafield.core.errors import InputError
+from thermafield.core.flags import Flag
 from thermafield.core.geometry import bounds
 from thermafield.core.schema import positions, sensor_names
 from thermafield.field.base import Reconstructor, Surface
+from thermafield.field.calibrated_map import fit_map
 from thermafield.field.conditions import Circumstances
 from thermafield.field.history import Completion, History
 from thermafield.field.kriged_surface import Frames, KrigedSurface
 from thermafield.field.kriging import Kriging
-from thermafield.field.pattern import Pattern, learn_pattern
+from thermafield.field.pattern import learn_pattern
 from thermafield.field.sensors import is_flat, require_readings, sensor_noise, shared_places, unplaced_notes
-from thermafield.geostat.calibration import scale_to_hold
-from thermafield.geostat.covariance import Covariance
-from thermafield.geostat.gaps import GapError, contrast_precision, frame_means, gap_errors
-from thermafield.geostat.kriging import KrigingSystem
-from thermafield.geostat.moments import telling_rows
-from thermafield.geostat.patches import Patches
+from thermafield.geostat.gaps import GapError, frame_means, gap_errors
 from thermafield.quality.checks import usable
-
-_USUAL_FRAME_WEIGHT = 2.0
-"""In a frame's roughness, the usual frame counts for as much as this many of its own sensors."""
-_CALIBRATION_FRAMES = 200
 
 
 class Auto(Reconstructor):
@@ -47,21 +39,26 @@ class Auto(Reconstructor):
         self._history, self._map, self._plain = None, None, None
         self._last: tuple[Floats, Floats, Completion] | None = None
         if not is_flat(values):
-            self._history = History(learn_pattern(at, values, self._noise), values, Circumstances.of(readings))
-            if self._history.pattern.covariance:
-                self._map = _fit_map(self._history.pattern, at, values, self._noise)
+            self._history = History(learn_pattern(at, values, self._noise), values, self._circumstances(readings))
+            if covariance := self._history.pattern.covariance:
+                self._map = fit_map(self._history.pattern, covariance, at, values, self._noise)
         if self._map:
             self.notes += unplaced_notes(readings)
             for warning in shared_places(readings):
                 self._warn(warning)
         elif np.isfinite(at).any():
+            # One placed sensor, or sensors that never differ: there is no structure to fit.
             self._plain = Kriging().fit(readings)
             self.notes += self._plain.notes
 
     def _surface(self, readings: xr.Dataset, points: Floats) -> Surface:
         if self._map is None or self._history is None:
             return (self._plain or Kriging().fit(readings)).surface(readings, points)
-        completion, placed, precision = self._complete(readings), self._map.placed, self._history.pattern.precision
+        completion, placed, precision = (
+            self._complete(self._history, readings),
+            self._map.placed,
+            self._history.pattern.precision,
+        )
         values = completion.values if placed.all() else completion.values[:, placed]
 
         def errors_on_map(rows: Ints) -> Iterator[GapError]:
@@ -85,7 +82,7 @@ class Auto(Reconstructor):
         if self._history is None:
             estimate[:], std[:] = frame_means(values)[:, None], 2 * np.sqrt(self._noise.max())
             return estimate, np.where(np.isnan(estimate), np.nan, std)
-        completion = self._complete(readings)
+        completion = self._complete(self._history, readings)
         deviation = np.full(completion.values.shape, np.nan)
         for error in gap_errors(self._history.pattern.precision, completion.missing):
             deviation[error.rows[:, None], error.sensors] = np.linalg.norm(error.factor, axis=0)
@@ -107,20 +104,26 @@ class Auto(Reconstructor):
             estimate[:, placed], std[:, placed] = surface.estimate(slice(None)), surface.std(slice(None))
         return estimate, std
 
-    def _notes_on(self, readings: xr.Dataset) -> list[str]:
-        return self.notes + (self._complete(readings).notes if self._history else [])
+    def notes_on(self, readings: xr.Dataset) -> list[str]:
+        return self.notes + (self._complete(self._history, self._ready(readings)).notes if self._history else [])
 
-    def _complete(self, readings: xr.Dataset) -> Completion:
+    def _complete(self, history: History, readings: xr.Dataset) -> Completion:
         """The fitted sensors' readings with their gaps filled. The last answer is kept, as callers often ask again."""
-        assert self._history is not None
-        values, circumstances = self._fitted_columns(readings), Circumstances.of(readings, self._step)
+        values, circumstances = self._fitted_columns(readings), self._circumstances(readings)
         context = np.column_stack([circumstances.day, circumstances.phase, *circumstances.weather.values()])
         last = self._last
         if last is None or not all(
             np.array_equal(*pair, equal_nan=True) for pair in ((last[0], values), (last[1], context))
         ):
-            last = self._last = values, context, self._history.complete(values, circumstances)
+            last = self._last = values, context, history.complete(values, circumstances)
         return last[2]
+
+    def _circumstances(self, readings: xr.Dataset) -> Circumstances:
+        in_sun, sunlit = readings["flag"] == Flag.SUN, None
+        if in_sun.any():
+            raw = readings["temperature"].where(in_sun).transpose("time", "sensor")
+            sunlit = raw.reindex(sensor=self._names).to_numpy()
+        return Circumstances.of(readings, self._step, sunlit)
 
     def _fitted_columns(self, readings: xr.Dataset) -> Floats:
         values, names = usable(readings), sensor_names(readings)
@@ -137,50 +140,3 @@ class Auto(Reconstructor):
         return np.pad(values, ((0, 0), (0, 1)), constant_values=np.nan)[
             :, [column_of.get(name, -1) for name in self._names]
         ]
-
-
-@dataclass(frozen=True)
-class _Map:
-    placed: Bools
-    system: KrigingSystem
-    surprise: Floats
-    """(sensor, sensor): turns a frame into each reading's error had it been at a new place, in standard deviations."""
-    usual_roughness: float = 1.0
-    calibration: float = 1.0
-
-    def scale(self, frames: Floats) -> Floats:
-        """For each complete frame, the factor on the kriging standard deviation. Calm nights get narrow intervals."""
-        surprises = frames @ self.surprise
-        return self.scale_from(np.einsum("ts,ts->t", surprises, surprises), frames.shape[1])
-
-    def scale_from(self, total: Floats, count: int) -> Floats:
-        roughness = (total + _USUAL_FRAME_WEIGHT * self.usual_roughness) / (count + _USUAL_FRAME_WEIGHT)
-        scale: Floats = self.calibration * np.sqrt(roughness)
-        return scale
-
-
-def _fit_map(pattern: Pattern, at: Floats, values: Floats, noise: Floats) -> _Map:
-    assert pattern.covariance is not None
-    placed = np.isfinite(at[:, 0])
-    among, nugget, noise = np.ix_(placed, placed), pattern.covariance.nugget, noise[placed]
-    precision = contrast_precision(pattern.by_distance[among])
-    # A sensor that its neighbours explain badly has more of a climate of its own, and says less about theirs.
-    oddness = np.einsum("ij,ji->i", precision @ pattern.moment[among], precision) / np.diag(precision)
-    own = np.maximum(nugget * np.clip(oddness, 0.2, 20) - noise, 0)
-    elsewhere = max(nugget - float(noise.min()), 0.0)
-    system = KrigingSystem(
-        Covariance(pattern.covariance.terms, float(noise.min())),
-        at[placed],
-        noise - noise.min(),
-        Patches.around(at[placed], own, elsewhere),
-    )
-    diagonal = np.diag(system.precision)
-    fitted = _Map(placed, system, system.precision / (diagonal * np.sqrt(1 / diagonal - own + elsewhere)))
-
-    sample = values[telling_rows(values, _CALIBRATION_FRAMES)]
-    squares = np.square(pattern.fill(sample)[:, placed] @ fitted.surprise)
-    fitted = replace(fitted, usual_roughness=float(squares.mean()) + 1e-12)
-    without_itself = fitted.scale_from(squares.sum(axis=1, keepdims=True) - squares, len(noise) - 1)
-    standardised = np.where(np.isfinite(sample[:, placed]), np.sqrt(squares) / without_itself, np.nan)
-    # The covariance was fitted to these same sensors, which flatters it the more the fewer they are.
-    return replace(fitted, calibration=scale_to_hold(standardised) * (1 + 1 / len(noise)))

@@ -124,7 +124,7 @@ class Reconstructor(ABC):
         estimate[:, placed], std[:, placed] = surface.estimate(slice(None)), surface.std(slice(None))
         return estimate, std
 
-    def _notes_on(self, readings: xr.Dataset) -> list[str]:
+    def notes_on(self, readings: xr.Dataset) -> list[str]:
         """What the user should know about a result for these readings."""
         return self.notes
 
@@ -162,7 +162,7 @@ class Reconstructor(ABC):
             coords={"time": readings.variables["time"], **coordinates},  # type: ignore[dict-item]
             attrs={key: readings.attrs[key] for key in ("site", "timezone") if key in readings.attrs},
         )
-        return with_notes(result.assign_attrs(method=self.name), self._notes_on(readings))
+        return with_notes(result.assign_attrs(method=self.name), self.notes_on(readings))
 
 
 def points_of(at: pd.DataFrame, readings: xr.Dataset) -> Floats:

@@ -28,9 +28,11 @@ class Circumstances:
     memory: float
     """Rows over which the air counts as having just changed."""
     weather: dict[str, Floats]
+    sunlit: Floats | None
+    """(time, sensor) readings flagged for direct sun. They are not the air's, but they tell where the sun falls."""
 
     @classmethod
-    def of(cls, readings: xr.Dataset, step: pd.Timedelta | None = None) -> Self:
+    def of(cls, readings: xr.Dataset, step: pd.Timedelta | None, sunlit: Floats | None) -> Self:
         step, day = step_of(readings) or step or _HALF_HOUR, day_numbers(readings).astype(float)
         weather = {
             name: readings.variables[name].values.astype(float)
@@ -38,8 +40,8 @@ class Circumstances:
             if name in readings.variables and readings.variables[name].dims == ("time",)
         }
         if step >= _SEASONAL_STEP:
-            return cls(2 * np.pi * day / DAYS_A_YEAR, day, _SEASONAL_MEMORY_ROWS, weather)
-        return cls(2 * np.pi * hour_of_day(readings) / 24, day, _HALF_HOUR / step, weather)
+            return cls(2 * np.pi * day / DAYS_A_YEAR, day, _SEASONAL_MEMORY_ROWS, weather, sunlit)
+        return cls(2 * np.pi * hour_of_day(readings) / 24, day, _HALF_HOUR / step, weather, sunlit)
 
 
 def describe_conditions(kept: Floats, circumstances: Circumstances, weather: tuple[str, ...]) -> dict[str, Floats]:

@@ -15,7 +15,8 @@ from thermafield.geostat.calibration import out_of_step
 
 _LONG_GAP_MEMORIES = 24
 """Twelve hours, or about ten weeks of daily readings."""
-_SURVEY_FRAMES = 1400
+_SURVEY_FRAMES = (250, 1600)
+"""Frames learnt from when nearly all sensors remain, which leaves little to learn, and when few do."""
 _MOST_REMOVALS = 3
 _MOST_REMEMBERED = 8
 _RECENT_DAYS = 7
@@ -108,8 +109,9 @@ class History:
         rows = np.flatnonzero((there > there.max() / 3) & measured[:, ~gone].any(axis=1))
         if len(rows) < FEWEST_SURVEY_FRAMES:
             return None
-        if len(rows) > _SURVEY_FRAMES:
-            rows = rows[np.unique((out_of_step(_SURVEY_FRAMES) * len(rows)).astype(int))]
+        most = int(np.interp(gone.mean(), (0.1, 0.6), _SURVEY_FRAMES))
+        if len(rows) > most:
+            rows = rows[np.unique((out_of_step(most) * len(rows)).astype(int))]
         seen = self._circumstances.weather
         weather = tuple(name for name in weather if name in seen and _well_covered(seen[name][rows]))
         return VirtualSensors(self.pattern, Survey(rows, self._filled, measured, self._circumstances), gone, weather)

@@ -15,9 +15,14 @@ FEWEST_SURVEY_FRAMES = 36
 
 _KRIGING_SHARE = 0.75
 """Of kriging's answer from the kept sensors, which the analogues start from and fall back on when none is near."""
-_SMOOTHING = 0.1
+_SMOOTHING = 0.05
 """Of what sets a place apart from its neighbours, which is taken not to last."""
 _SEASON_DAYS = 60.0
+_SEASON_DOUBT = 0.6
+"""The share of what was learnt that gives way to the simple answer in a season that the survey did not see."""
+_AGEING = 0.15
+"""Errors grow as this power of the time since the survey, since crops grow and screens move."""
+_MOST_AGEING = 1.5
 
 
 @dataclass(frozen=True)
@@ -53,7 +58,7 @@ class VirtualSensors:
             for name in ("level", "weather")
             if name in features
         }
-        self._days = np.unique(survey.circumstances.day[survey.rows] % DAYS_A_YEAR)
+        self._days = np.unique(survey.circumstances.day[survey.rows])
 
         early, later = slice(2 * len(frames) // 3), slice(2 * len(frames) // 3, None)
         rivals = self._rivals(self._learn(_rows(features, early), frames[early]), _rows(features, later), frames[later])
@@ -70,14 +75,23 @@ class VirtualSensors:
     def estimate(self, filled: Floats, circumstances: Circumstances, rows: Ints) -> Estimates:
         """For some rows of complete (time, sensor) readings, of which only the kept sensors' are used."""
         features, frames = self._features(filled, circumstances, rows), filled[rows]
-        values = np.tensordot(self._blend, self._rivals(self._analogues, features, frames), 1)
-        novelty = self._novelty(features, circumstances.day[rows])
-        return Estimates(
-            values, np.outer(self._unrest(frames, values) * np.hypot(1, novelty / 2), self._scale), novelty
-        )
+        days, rivals = circumstances.day[rows], self._rivals(self._analogues, features, frames)
+        calendar = np.sort((self._days % DAYS_A_YEAR + DAYS_A_YEAR * np.arange(-1, 2)[:, None]).ravel())
+        other_season = _distance_to(calendar, days % DAYS_A_YEAR) / _SEASON_DAYS
+        doubt = _SEASON_DOUBT * np.minimum(other_season, 1)[:, None] ** 2
+        values = (1 - doubt) * np.tensordot(self._blend, rivals, 1) + doubt * self._start(frames)
+        novelty = np.maximum(other_season, self._beyond_survey(features))
+        # The frames that set the scale lay, on average, a sixth of the survey after those that were learnt from.
+        ageing = np.clip((_distance_to(self._days, days) / (len(self._days) / 6)) ** _AGEING, 1, _MOST_AGEING)
+        widening = self._unrest(frames, values) * ageing * np.hypot(1, novelty / 2)
+        return Estimates(values, np.outer(widening, self._scale), novelty)
 
     def _features(self, filled: Floats, circumstances: Circumstances, rows: Ints) -> Features:
-        return _rows(describe_conditions(filled[:, ~self._gone], circumstances, self._weather), rows)
+        kept = filled[:, ~self._gone]
+        if circumstances.sunlit is not None:
+            sunlit = circumstances.sunlit[:, ~self._gone]
+            kept = np.where(np.isnan(sunlit), kept, sunlit)
+        return _rows(describe_conditions(kept, circumstances, self._weather), rows)
 
     def _simple(self, frames: Floats) -> tuple[Floats, Floats]:
         kept = frames[:, ~self._gone]
@@ -113,18 +127,24 @@ class VirtualSensors:
         scale: Floats = np.sqrt((own**2 + overall**2) / 2)
         return scale
 
-    def _novelty(self, features: Features, days: Floats) -> Floats:
-        calendar = np.r_[self._days - DAYS_A_YEAR, self._days, self._days + DAYS_A_YEAR]
-        day = days % DAYS_A_YEAR
-        following = np.searchsorted(calendar, day)
-        distances = [np.minimum(calendar[following] - day, day - calendar[following - 1]) / _SEASON_DAYS]
+    def _beyond_survey(self, features: Features) -> Floats:
+        """How far it is colder or warmer than the survey ever was, in quarters of the range that it saw."""
+        distances = [np.zeros(len(features["level"]))]
         for name, (low, high) in self._limits.items():
             beyond = np.maximum(low - features[name], features[name] - high) / np.maximum((high - low) / 4, 1.0)
             # Of the weather, only the outside temperature is on a scale that says much here.
             if name == "level" or self._weather[0] == "outside_temperature":
                 distances.append(np.nan_to_num(beyond[:, 0]))
-        novelty: Floats = np.max(distances, axis=0)
-        return novelty
+        furthest: Floats = np.max(distances, axis=0)
+        return furthest
+
+
+def _distance_to(marks: Floats, values: Floats) -> Floats:
+    """From each value to the nearest of the sorted marks."""
+    following = np.searchsorted(marks, values)
+    neighbours = marks[np.clip([following - 1, following], 0, len(marks) - 1)]
+    distance: Floats = np.abs(neighbours - values).min(axis=0)
+    return distance
 
 
 def _rows(features: Features, rows: Ints | slice) -> Features:

@@ -33,7 +33,7 @@ _SAME_HOUR = {"clock": 50.0}
 _AT_THAT_HOUR = {"anomalies": 0.3, "steady_anomalies": 0.1, "warming": 0.1, "cooling_ahead": 0.1, "level": 0.1}
 _LIKENESS_SILL = 3.0
 _HOUR_SILL = 0.05
-_RIDGE_A_ROW = 0.005
+_RIDGE_A_ROW = 0.003
 _HUBER = 2.0
 _BLOCK_ROWS = 256
 
@@ -41,6 +41,8 @@ _BLOCK_ROWS = 256
 class Analogues:
     def __init__(self, features: Features, targets: Floats) -> None:
         """Groups of (row, feature) values, in which NaN counts as usual, and complete (row, target) values."""
+        from scipy.linalg import cho_factor, cho_solve
+
         self._centre = {
             name: np.nan_to_num(np.ma.masked_invalid(group).mean(axis=0).filled(0)) for name, group in features.items()
         }
@@ -52,11 +54,14 @@ class Analogues:
         self._known = self._embedded(features)
         self._mean = targets.mean(axis=0)
         kernel = _kernel(self._known, self._known)
-        inverse = np.linalg.inv(kernel + np.eye(len(kernel), dtype=np.float32) * (0.5 + _RIDGE_A_ROW * len(kernel)))
+        ridge = 0.5 + _RIDGE_A_ROW * len(kernel)
+        kernel[np.diag_indices_from(kernel)] += ridge
+        factor = cho_factor(kernel, overwrite_a=True, check_finite=False)
         centred = (targets - self._mean).astype(np.float32)
-        residuals = centred - kernel @ (inverse @ centred)
+        residuals = ridge * cho_solve(factor, centred, check_finite=False)
         limit = _HUBER * residuals.std(axis=0)
-        self._coefficients = inverse @ (centred - residuals + np.clip(residuals, -limit, limit))
+        tamed = centred - residuals + np.clip(residuals, -limit, limit)
+        self._coefficients = cho_solve(factor, tamed, check_finite=False)
 
     def predict(self, features: Features) -> Floats:
         asked = self._embedded(features)

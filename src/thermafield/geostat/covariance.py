@@ -11,7 +11,7 @@ import numpy as np
 
 from thermafield.core.arrays import Floats
 
-MATERN_DECAY = 4.75
+MATERN_DECAY = 5.92
 
 
 def _spherical(distance: Floats) -> Floats:
@@ -22,7 +22,7 @@ def _spherical(distance: Floats) -> Floats:
 
 def _matern(distance: Floats) -> Floats:
     decay = MATERN_DECAY * distance
-    correlation: Floats = (1 + decay) * _fall(decay)
+    correlation: Floats = (1 + decay * (1 + decay / 3)) * _fall(decay)
     return correlation
 
 
@@ -32,7 +32,7 @@ def _fall(exponent: Floats) -> Floats:
     return fallen
 
 
-# Correlation as a function of distance in ranges. "matern" has smoothness 3/2.
+# Correlation as a function of distance in ranges. "matern" has smoothness 5/2.
 SHAPES: dict[str, Callable[[Floats], Floats]] = {
     "spherical": _spherical,
     "exponential": lambda distance: _fall(3 * distance),

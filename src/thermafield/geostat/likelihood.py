@@ -17,8 +17,7 @@ _MOST_STEPS = 25
 _SETTLED = 0.02
 _LEAST_NUGGET = 1e-4
 _PRIOR_NUGGET = 0.15
-_LOG_SILL_SPREAD = 1.5
-_LOG_RANGE_SPREAD = 1.0
+_NUGGET_SPREAD = 1.5
 _UNSEEN_RANGES = (10.0, 10.0, 3.0)
 """Metres expected along an axis on which the sensors do not differ."""
 
@@ -30,12 +29,15 @@ class _Prior:
     axes: tuple[int, ...]
     reach: float
     """Its expected range, as a share of the layout's size."""
+    sill_spread: float = 1.5
+    reach_spread: float = 1.0
+    """Standard deviations of the logarithms."""
 
 
 _TERMS = (
-    _Prior("matern", 1.0, (0, 1, 2), 1.0),
+    _Prior("matern", 1.0, (0, 1, 2), 1.5, reach_spread=1.5),
     _Prior("matern", 0.2, (2,), 1.0),
-    _Prior("exponential", 0.2, (0, 1), 0.3),
+    _Prior("exponential", 0.07, (0, 1), 0.6, sill_spread=1.0, reach_spread=0.3),
 )
 
 
@@ -69,12 +71,12 @@ class _Model:
         self._moment, self._weight, self._contrasts = moment, weight, len(at) - 1
         self._squares = np.square(at.T[:, :, None] - at.T[:, None, :])
         extent = np.ptp(at, axis=0)
-        prior, spread = [np.log(_PRIOR_NUGGET)], [_LOG_SILL_SPREAD]
+        prior, spread = [np.log(_PRIOR_NUGGET)], [_NUGGET_SPREAD]
         for term in _TERMS:
             size = extent[list(term.axes)].max()
             reach = [term.reach * (size if extent[axis] > 0.01 else _UNSEEN_RANGES[axis]) for axis in term.axes]
             prior += list(np.log([term.sill, *reach]))
-            spread += [_LOG_SILL_SPREAD] + [_LOG_RANGE_SPREAD] * len(reach)
+            spread += [term.sill_spread] + [term.reach_spread] * len(reach)
         self.prior, self._spread = np.array(prior), np.array(spread)
 
     def covariance(self, parameters: Floats) -> Covariance:
@@ -127,7 +129,8 @@ class _Model:
             correlation = SHAPES[shape](distance)
             # Minus the slope of the correlation, over the distance.
             if shape == "matern":
-                fall = correlation * MATERN_DECAY**2 / (1 + MATERN_DECAY * distance)
+                decay = MATERN_DECAY * distance
+                fall = correlation * MATERN_DECAY**2 * (1 + decay) / (3 + decay * (3 + decay))
             else:
                 fall = correlation * 3 / np.maximum(distance, 1e-12)
             derivatives += [sill * correlation, *(sill * fall * parts[np.isfinite(ranges)])]

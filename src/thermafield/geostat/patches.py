@@ -11,8 +11,12 @@ import numpy as np
 from thermafield.core.arrays import Floats
 
 _SAME_PLACE = 0.02
-_WIDEST = 0.35
-"""As a share of the layout's extent along each axis."""
+_REACH = 0.5
+"""Of the way to the nearest sensor, with each axis measured in the layout's extent along it."""
+_WIDEST = 0.25
+"""Of that extent."""
+_NEIGHBOURS = 4
+"""The distance in metres to this many sensors also bounds a patch. So many reach past one pole."""
 
 
 @dataclass(frozen=True)
@@ -29,9 +33,11 @@ class Patches:
         extent = np.ptp(at, axis=0)
         extent = np.maximum(extent, max(extent.max() / 1000, 2.0))
         offsets = at[:, None] - at
-        distance = np.linalg.norm(offsets / extent, axis=2)
-        distance[np.linalg.norm(offsets, axis=2) <= _SAME_PLACE] = np.inf
-        return cls(np.outer(np.minimum(distance.min(axis=1), _WIDEST), extent), variance, elsewhere)
+        metres, shares = np.linalg.norm(offsets, axis=2), np.linalg.norm(offsets / extent, axis=2)
+        shares[metres <= _SAME_PLACE] = np.inf
+        radii = np.outer(np.minimum(_REACH * shares.min(axis=1), _WIDEST), extent)
+        neighbourhood = np.maximum(np.sort(metres, axis=1)[:, min(_NEIGHBOURS, len(at) - 1)], 1.0)
+        return cls(np.minimum(radii, _REACH * neighbourhood[:, None]), variance, elsewhere)
 
     def reach(self, sensors: Floats, points: Floats) -> Floats:
         """(sensor, point) share of each sensor's patch that is felt at each point. Shares sum to at most one."""
