@@ -72,7 +72,8 @@ class _Start:
         other_rows = rows[..., None] + days * per_day
         own, own_other = self.air[sensors[:, None], rows], values_at(self.air, other_rows, sensors[:, None, None])
         spread, consensus = self.spread[rows], self.consensus[rows]
-        compared = np.isfinite(own_other).sum(axis=-1) >= 2
+        other_days = np.isfinite(own_other).sum(axis=-1)
+        compared, well_compared = other_days >= 2, other_days >= 4
 
         def often(evidence: Bools, share: float) -> Bools:
             holds: Bools = evidence.mean(axis=1) >= share
@@ -84,16 +85,17 @@ class _Start:
         usual_departure = np.fmax.reduce(np.abs(own_other - values_at(self.consensus, other_rows)), axis=-1)
         apart = compared & (np.abs(own - consensus) - usual_departure >= _UNLIKE)
 
-        last, later = first + lengths - 1, first + lengths - 1 + 2 * hour
-        change = values_at(self.air, later, sensors) - Ranked(own[:, -2:]).median()
+        last = first + lengths - 1
+        change = values_at(self.air, last + self.record.rows_in(0.5), sensors) - Ranked(own[:, -2:]).median()
         abrupt = np.abs(change) >= _DRIFT
-        # With no other days to compare, only a bunch that is carried out into the cold is evidence enough.
-        scattered = (change <= -_UNLIKE) & (values_at(self.spread, later) > 3 * self.spread[(first + last) // 2])
+        unlike_bunch = often(bunched & tighter, 0.5) | often(bunched & warmer, 0.25)
+        # With few other days to compare, a bunch that is carried out into the cold speaks for itself.
+        scattered = values_at(self.spread, last + 2 * hour) > 3 * self.spread[(first + last) // 2]
+        carried_out = (change <= -_DRIFT) & scattered & often(bunched & ~well_compared, 0.75)
         return (
-            often(bunched & tighter, 0.5)
-            | often(warmer & bunched, 0.25)
+            (unlike_bunch & (abrupt | often(well_compared, 0.5)))
             | (abrupt & often((warmer & unwitnessed) | apart, 0.25))
-            | (scattered & often(bunched & ~compared, 0.75))
+            | carried_out
         )
 
     def _settled(self, sensor: int, row: int) -> int:
