@@ -6,12 +6,14 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from thermafield.advice.coldspots import coldspots
     from thermafield.advice.compare import compare
+    from thermafield.advice.field_ahead import field_ahead
     from thermafield.advice.humidity import humidity
     from thermafield.advice.outlook import outlook
     from thermafield.advice.placement import place
     from thermafield.advice.survey import survey_plan
     from thermafield.core.errors import InputError, ThermafieldWarning
     from thermafield.field.registry import reconstructor
+    from thermafield.forecast.ahead_files import read_ahead
     from thermafield.forecast.registry import forecaster, load_forecaster
     from thermafield.quality.checks import check
     from thermafield.quality.reading import read
@@ -22,12 +24,14 @@ __all__ = [
     "check",
     "coldspots",
     "compare",
+    "field_ahead",
     "forecaster",
     "humidity",
     "load_forecaster",
     "outlook",
     "place",
     "read",
+    "read_ahead",
     "reconstructor",
     "survey_plan",
 ]
@@ -39,12 +43,14 @@ _HOMES = {
     "check": "quality.checks",
     "coldspots": "advice.coldspots",
     "compare": "advice.compare",
+    "field_ahead": "advice.field_ahead",
     "forecaster": "forecast.registry",
     "humidity": "advice.humidity",
     "load_forecaster": "forecast.registry",
     "outlook": "advice.outlook",
     "place": "advice.placement",
     "read": "quality.reading",
+    "read_ahead": "forecast.ahead_files",
     "reconstructor": "field.registry",
     "survey_plan": "advice.survey",
 }

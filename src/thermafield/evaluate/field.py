@@ -55,16 +55,18 @@ def evaluate_field(
 
     Each fold's sensors are hidden for the whole record, and the method is fitted anew without them. `coverage` is
     the share of readings in the 90 % interval, and `vs_mean` is the RMSE as a share of the plain mean's.
-    Poles are hidden only where some have several sensors.
+    Poles are hidden only where some have several sensors. A fold that one method cannot do, such as the one that
+    hides a hybrid's only mast, is left out for all, which `count` shows.
     """
     holdout, table = _Holdout(readings, folds), []
     for hidden in hide:
         groups = holdout.groups(hidden)
         if hidden == "poles" and not FEWEST_SENSORS <= groups.max() + 1 < len(groups):
             continue
-        plain = holdout.score("mean", groups)[0]
-        for method in progress.track(methods, f"Hiding {hidden}"):
-            found = holdout.score(method, groups)[0]
+        results = holdout.compare(methods, groups)
+        plain = results["mean"][0]
+        for method in methods:
+            found = results[method][0]
             table.append({"hidden": hidden, "method": method, **found, "vs_mean": _share(found["rmse"], plain["rmse"])})
     return pd.DataFrame(table)
 
@@ -78,10 +80,10 @@ def map_trust(readings: xr.Dataset, method: str = "auto", folds: int = 6) -> Tru
     """One method against the plain mean at hidden sensors. None where there are too few sensors to tell."""
     try:
         holdout = _Holdout(readings, folds)
-        groups = holdout.groups("sensors")
-        (found, by_sensor), (plain, _) = holdout.score(method, groups), holdout.score("mean", groups)
+        results = holdout.compare([method], holdout.groups("sensors"))
     except InputError:
         return None
+    (found, by_sensor), (plain, _) = results[method], results["mean"]
     better = _share(found["rmse"], plain["rmse"]) < 1 - USEFUL_GAIN
     return Trust(found["rmse"], plain["rmse"], found["coverage"], better, by_sensor)
 
@@ -106,18 +108,29 @@ class _Holdout:
         """For each sensor, the number of the group that it is hidden with."""
         return np.arange(len(self._sensors.at)) if hidden == "sensors" else _poles(self._readings, self._sensors.at)
 
-    def score(self, method: str, groups: Ints) -> tuple[dict[str, float], "pd.Series[float]"]:
-        """The scores, and each sensor's RMSE."""
-        sensors, truth = self._sensors, self._sensors.values[self._rows]
+    def compare(self, methods: Sequence[str], groups: Ints) -> dict[str, tuple[dict[str, float], "pd.Series[float]"]]:
+        """For each method and the plain mean: the scores, and each sensor's RMSE."""
+        sensors, methods = self._sensors, list(dict.fromkeys(["mean", *methods]))
+        truth, refusals = sensors.values[self._rows], []
         fold = np.random.default_rng(0).permutation(groups.max() + 1)[groups] % self._folds
-        estimate, std = np.full((2, *truth.shape), np.nan)
-        for number in np.unique(fold):
+        guesses = np.full((len(methods), 2, *truth.shape), np.nan)
+        for number in progress.track(np.unique(fold).tolist(), "Hiding sensors"):
             out = fold == number
             seen = self._readings.isel(sensor=sensors.columns[~out])
-            estimate[:, out], std[:, out] = _estimate_unseen(method, seen, sensors.at[out], self._rows)
+            try:
+                guesses[..., out] = [_estimate_unseen(method, seen, sensors.at[out], self._rows) for method in methods]
+            except InputError as refusal:
+                refusals.append(refusal)
+        if len(refusals) == len(np.unique(fold)):
+            raise refusals[0]
+        return {
+            method: self._scores(estimate, std, truth) for method, (estimate, std) in zip(methods, guesses, strict=True)
+        }
+
+    def _scores(self, estimate: Floats, std: Floats, truth: Floats) -> tuple[dict[str, float], "pd.Series[float]"]:
         found = {name: score for name, score in scores(estimate, truth).items() if name in _SHOWN}
         found["coverage"] = coverage(estimate - Z90 * std, estimate + Z90 * std, truth)
-        names = np.array(sensor_names(self._readings))[sensors.columns]
+        names = np.array(sensor_names(self._readings))[self._sensors.columns]
         return found, pd.Series(np.sqrt(frame_means(np.square(estimate - truth).T)), names, name="rmse")
 
 

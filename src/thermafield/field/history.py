@@ -18,6 +18,8 @@ _LONG_GAP_MEMORIES = 24
 _SURVEY_FRAMES = (250, 1600)
 """Frames learnt from when nearly all sensors remain, which leaves little to learn, and when few do."""
 _MOST_REMOVALS = 3
+_WORTH_LEARNING = 0.02
+"""The share of all values that a removal must cover."""
 _MOST_REMEMBERED = 8
 _RECENT_DAYS = 7
 
@@ -135,5 +137,5 @@ def _removals(away: Bools) -> Iterator[tuple[Bools, Ints]]:
         gone = away[alike].mean(axis=0) > 0.8
         rows = alike[np.count_nonzero(away[alike] & gone, axis=1) >= 0.9 * gone.sum()]
         counts[alike] = 0
-        if gone.any() and not gone.all() and len(rows):
+        if not gone.all() and len(rows) * gone.sum() > _WORTH_LEARNING * away.size:
             yield gone, rows

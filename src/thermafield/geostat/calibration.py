@@ -8,6 +8,7 @@ from thermafield.geostat.kriging import KrigingSystem
 
 Z90 = 1.645
 _CALIBRATION_FRAMES = 64
+_HEIGHT_BANDS = 5
 
 
 def sample_rows(values: Floats, most: int, reporting: int = 2) -> Ints:
@@ -23,16 +24,23 @@ def out_of_step(count: int) -> Floats:
     return (np.arange(count) + np.arange(count) * 0.6180339887 % 1) / count
 
 
-def scale_to_hold(standardised: Floats) -> float:
+def scale_to_hold(standardised: Floats, weights: Floats | float = 1.0) -> float:
     """The factor on a spread that makes ±1.645 of it hold nine in ten of these errors; 1 where there are none."""
-    sizes = np.abs(standardised[np.isfinite(standardised)])
-    if not len(sizes):
+    known = np.isfinite(standardised)
+    if not known.any():
         return 1.0
-    return float(np.quantile(sizes, min(1.0, 0.9 * (1 + 1 / len(sizes))))) / Z90
+    share = min(1.0, 0.9 * (1 + 1 / known.sum()))
+    weights = np.broadcast_to(weights, known.shape)[known]
+    return float(np.quantile(np.abs(standardised[known]), share, weights=weights, method="inverted_cdf")) / Z90
 
 
 def leave_one_out_scale(system: KrigingSystem, values: Floats) -> float:
-    """The factor on the kriging standard deviation that real readings, left out one at a time, ask for."""
+    """The factor on the kriging standard deviation that real readings, left out one at a time, ask for.
+
+    Heights count alike however many sensors each has, as they do in a grid.
+    """
     sample = values[sample_rows(values, _CALIBRATION_FRAMES)]
     estimate, variance = leave_one_out(system.precision, sample)
-    return scale_to_hold((estimate - sample) / np.sqrt(variance))
+    heights = system.at[:, 2] - system.at[:, 2].min()
+    band = np.round(heights / max(heights.max(), 0.1) * (_HEIGHT_BANDS - 1)).astype(int)
+    return scale_to_hold((estimate - sample) / np.sqrt(variance), 1 / np.bincount(band)[band])

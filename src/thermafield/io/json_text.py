@@ -11,9 +11,9 @@ def to_json(result: object, indent: int | None = None) -> str:
 
 def _plain(value: object) -> object:
     if isinstance(value, pd.DataFrame):
-        return value.to_dict("records")
+        return value.astype(object).where(value.notna(), None).to_dict("records")
     if isinstance(value, pd.Series):
-        return value.to_dict()
+        return value.astype(object).where(value.notna(), None).to_dict()
     if isinstance(value, np.datetime64):
         return None if np.isnat(value) else pd.Timestamp(value).isoformat()
     if isinstance(value, np.ndarray):

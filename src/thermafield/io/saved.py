@@ -42,7 +42,7 @@ def load_model(path: Path | str, family: str) -> SavedModel:
             if sum(member.file_size for member in archive.infolist()) > MAX_UNPACKED_BYTES:
                 raise ValueError("too large")
         with np.load(path, allow_pickle=False) as members:
-            arrays = dict(members)
+            arrays = {name: np.asarray(member) for name, member in members.items()}
         header = json.loads(arrays.pop(_HEADER).tobytes())
         newer = header["format"] > FORMAT_VERSION
         model = SavedModel(header["family"], header["name"], header["state"], arrays)

@@ -1,0 +1,122 @@
+import gstools
+import numpy as np
+import pytest
+from scipy.optimize import minimize
+from scipy.stats import wilcoxon
+
+from thermafield.geostat import likelihood
+from thermafield.geostat.bridging import bridge, gap_cells, persistence
+from thermafield.geostat.choice import best_model, leave_one_out_errors, paired_tests
+from thermafield.geostat.covariance import Covariance
+from thermafield.geostat.kriging import KrigingSystem
+from thermafield.geostat.moments import anomaly_moments
+from thermafield.geostat.simulation import ErrorFields
+from thermafield.geostat.variogram import MODELS, empirical_variogram, fit_axis_ranges, fit_variogram, sensor_pairs
+
+BOX = np.array([[0, 0, 0], [30.0, 12, 5]])
+
+
+def drawn_from(covariance, sensors=50, frames=1500, seed=0):
+    rng = np.random.default_rng(seed)
+    at = rng.uniform(*BOX, (sensors, 3))
+    values = rng.multivariate_normal(np.zeros(sensors), KrigingSystem(covariance, at).matrix, frames)
+    return at, values + rng.normal(20, 5, (frames, 1))
+
+
+@pytest.mark.parametrize("axis", [None, 0, 1, 2])
+def test_pooled_variogram_agrees_with_gstools(axis):
+    at, values = drawn_from(Covariance.simple("spherical", 0.1, 1, 10), frames=6)
+    values[2, :7] = np.nan
+    pairs = sensor_pairs(at, values)
+    found = empirical_variogram(pairs, bins=6, axis=axis, tolerance=30)
+    longest = empirical_variogram(pairs, bins=10**6, axis=axis, tolerance=30).lags.max()
+    direction = {} if axis is None else {"direction": np.eye(3)[axis], "angles_tol": np.radians(30)}
+    edges = np.linspace(0, longest * (1 + 1e-5), 7)
+    _, expected, counts = gstools.vario_estimate(at.T, values, edges, return_counts=True, **direction)
+    np.testing.assert_allclose(found.semivariance, expected[counts > 0], rtol=1e-9)
+
+
+@pytest.mark.parametrize("shape", MODELS)
+def test_a_fit_recovers_the_model_and_leave_one_out_chooses_it(shape):
+    at, values = drawn_from(Covariance.simple(shape, 0.05, 2, 12))
+    variogram = empirical_variogram(sensor_pairs(at, values), bins=24)
+    models = {name: fit_variogram(variogram, name).with_nugget_at_least(0.01) for name in MODELS}
+    assert models[shape].sill == pytest.approx(2, rel=0.1)
+    assert models[shape].terms[0].ranges[0] == pytest.approx(12, rel=0.15)
+    assert best_model(leave_one_out_errors(models, at, values)) == shape
+
+
+def test_a_range_for_each_axis_is_recovered():
+    at, values = drawn_from(Covariance.simple("exponential", 0.05, 2, (25, 8, 2)), sensors=70)
+    assert fit_axis_ranges(sensor_pairs(at, values), "exponential").terms[0].ranges == pytest.approx(
+        (25, 8, 2), rel=0.25
+    )
+
+
+def test_paired_tests_pair_columns_and_correct_for_their_number():
+    rng = np.random.default_rng(0)
+    errors = {name: rng.normal(0, size, (30, 12)) for name, size in (("a", 1), ("b", 1.1), ("c", 3))}
+    test = paired_tests(errors)[0]
+    expected = wilcoxon(np.abs(errors["a"]).mean(axis=0), np.abs(errors["b"]).mean(axis=0))
+    assert (test.first, test.second, test.pairs) == ("a", "b", 12)
+    assert (test.p_value, test.p_bonferroni) == pytest.approx((expected.pvalue, min(1, 3 * expected.pvalue)))
+
+
+def test_fisher_scoring_reaches_what_a_general_optimiser_does():
+    at, values = drawn_from(Covariance.simple("matern", 0.1, 2, (40, 10, 3)), sensors=25, frames=512)
+    anomalies = values - values.mean(axis=1, keepdims=True)
+    moment = anomalies.T @ anomalies / len(values)
+    model = likelihood._Model(at, moment, 10.0)
+    expected = model.covariance(minimize(model.cost, model.prior, method="BFGS").x)
+    found = likelihood.fit_covariance(at, moment, len(values))
+    lags = np.vstack([np.eye(3), 4 * np.eye(3)])
+    np.testing.assert_allclose(found.semivariance(lags), expected.semivariance(lags), rtol=0.03)
+    along_x, along_y, along_z = found.semivariance(3 * np.eye(3))
+    assert along_x < along_y < along_z
+
+
+def test_moments_are_unbiased_by_gaps():
+    covariance = Covariance.simple("exponential", 0.2, 1, 15)
+    at, values = drawn_from(covariance, sensors=8, frames=4000)
+    matrix = KrigingSystem(covariance, at).matrix
+    gappy = np.where(np.random.default_rng(1).random(values.shape) < 0.3, np.nan, values)
+    gappy[:, 0] = values[:, 0]
+    centring = np.eye(8) - 1 / 8
+    found, expected = (centring @ anomaly_moments(table, matrix)[1] @ centring for table in (gappy, values))
+    np.testing.assert_allclose(found, expected, atol=0.05)
+
+
+def test_simulated_errors_have_the_textbook_correlation_whatever_points_are_asked_for():
+    covariance = Covariance.simple("matern", 0.01, 1, 20)
+    at = drawn_from(covariance, sensors=10, frames=1)[0]
+    system, points = KrigingSystem(covariance, at), np.random.default_rng(5).uniform(*BOX, (12, 3))
+    weights, shared = system.weights(points).matrix, covariance.between(at, points)
+    exact = (
+        covariance.between(points, points)
+        - weights.T @ shared
+        - shared.T @ weights
+        + weights.T @ system.matrix @ weights
+    )
+    draws = ErrorFields(system, BOX, 4000).standardised(points, weights)
+    np.testing.assert_allclose(
+        np.corrcoef(draws.T), exact / np.sqrt(np.outer(np.diag(exact), np.diag(exact))), atol=0.06
+    )
+    np.testing.assert_allclose(
+        ErrorFields(system, BOX, 4000).standardised(points[:3], weights[:, :3]), draws[:, :3], atol=0.01
+    )
+
+
+def test_gap_cells_know_the_readings_around_them():
+    missing = np.array([[1, 0], [0, 1], [0, 1], [1, 0]], bool)
+    assert np.transpose(gap_cells(missing)).tolist() == [[0, 0, -1, 1], [3, 0, 2, 4], [1, 1, 0, 3], [2, 1, 0, 3]]
+
+
+def test_a_bridge_over_an_autoregression_is_its_conditional_distribution():
+    noise, series = np.random.default_rng(0).normal(size=(20_000, 2)), np.zeros((20_000, 2))
+    for row in range(1, len(series)):
+        series[row] = 0.9 * series[row - 1] + noise[row]
+    np.testing.assert_allclose(persistence(series)[[1, 2, 4, 8]], 0.9 ** np.array([1, 2, 4, 8]), atol=0.03)
+    ends, across = np.array([0.9**2, 0.9**3]), np.array([[1, 0.9**5], [0.9**5, 1]])
+    weights = np.linalg.solve(across, ends)
+    found = bridge(0.9 ** np.arange(50), np.array([2]), np.array([3]), np.array([1.0]), np.array([-2.0]))
+    np.testing.assert_allclose(np.ravel(found), [weights @ (1, -2), np.sqrt(1 - weights @ ends)])
