@@ -44,6 +44,16 @@ def test_the_field_is_consistent_with_temperature_and_never_oversaturated(make_s
     assert np.allclose(corner.humidity[:, 0], field.humidity[:, 0, 0, 0], atol=0.01)
 
 
+def test_a_large_record_is_thinned_with_the_same_result(make_site, floor, monkeypatch):
+    readings = with_dew_point(make_site(OFFSETS, floor, step="5min"), 7.0)
+    whole = tf.humidity(readings)
+    monkeypatch.setattr("thermafield.advice.humidity._MOST_VALUES", 1_000)
+    thinned = tf.humidity(readings)
+    assert thinned.hours == whole.hours == 96
+    assert np.allclose(thinned.sensors.hours_near_dew, whole.sensors.hours_near_dew, atol=2)
+    assert thinned.typical == pytest.approx(whole.typical, rel=0.2)
+
+
 def test_one_sensor_with_a_site_wide_column(make_site):
     readings = make_site([0.0], swing=0.5, mean=20).assign(humidity=("time", np.tile([49.0, 51.0], 48)))
     found = tf.humidity(readings)

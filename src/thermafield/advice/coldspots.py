@@ -4,14 +4,13 @@ import warnings
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache, partial
-from statistics import NormalDist
 
 import numpy as np
 import pandas as pd
 import xarray as xr
 
 from thermafield.advice.extremes import ColdSpots, Extremes, Record, Spot
-from thermafield.advice.measured import Measured, fitted, working_sensors
+from thermafield.advice.measured import Measured, coverage_of, fitted
 from thermafield.advice.places import (
     Crop,
     Interval,
@@ -22,21 +21,22 @@ from thermafield.advice.places import (
     sensor_table,
     why_no_map,
 )
+from thermafield.advice.standing import days_holding_extreme, stands_out
 from thermafield.advice.tally import DRAWS, POINTS_AT_ONCE, Hunt, Schedule, Tally
+from thermafield.advice.wording import listed
 from thermafield.core.arrays import Floats, Ints
 from thermafield.core.errors import InputError, ThermafieldWarning
 from thermafield.core.geometry import Spacing
 from thermafield.core.progress import track
 from thermafield.core.schema import site_of
 from thermafield.field.base import Reconstructor
-from thermafield.quality.checks import checked, usable
+from thermafield.quality.checks import checked
 
 __all__ = ["ColdSpots", "Extremes", "Record", "Spot", "coldspots"]
 
 _STAND_INS = ("auto", "idw")
 """Tried in turn when a map overshoots. The last averages the readings, so it cannot."""
 _TOLERATED_OVERSHOOTS = 0.1
-_FALSE_SPOT_CHANCE = 0.02
 _NEIGHBOURHOOD = 1 / 8
 """Of the crop's diagonal."""
 
@@ -61,47 +61,51 @@ def coldspots(
     above = site.thresholds.heat if above is None else above
     if not np.isfinite([below, above]).all():
         raise InputError("A threshold must be a finite number of °C.")
-    real = usable(readings)
-    working = working_sensors(real)
-    schedule = Schedule.of(readings, np.isfinite(real).any(axis=1))
+    known, working = coverage_of(readings)
+    schedule = Schedule.of(readings, known.sum(axis=1) > 0)
     start_tally = partial(Tally, schedule, below=below, above=above, base=site.crop.base_temperature)
     no_map = why_no_map(readings, working)
-    frame_cost = len(schedule.rows) + 2 * DRAWS * len(np.unique(schedule.date[schedule.rows]))
-    crop = None if no_map else crop_of(readings, spacing, cost_per_cell=frame_cost)
+    values_per_cell = len(schedule.rows) + 2 * DRAWS * len(np.unique(schedule.date[schedule.rows]))
+    crop = None if no_map else crop_of(readings, spacing, cost_per_cell=values_per_cell)
 
-    has_gaps = np.isnan(real[schedule.rows][:, working]).any()
+    has_gaps = (known.sum(axis=1)[schedule.rows] < working.sum()).any()
     method = fitted(model, readings) if crop or has_gaps else None
-    measured = Measured.of(readings, method).only(working)
+    measured = Measured.of(readings, method, only=working)
     at_sensors = start_tally(np.zeros(len(working), int))
     at_sensors.add(measured, slice(0, len(working)))
     if crop and method:
-        method, tally, notes = _sound_map(readings, method, crop, measured, start_tally)
+        method, tally, notes = _sound_map(readings, method, crop, measured, at_sensors, start_tally)
         view = _View(tally, crop.weights, crop.points, cache(lambda point: place_at(readings, crop.points[point])))
     else:
         view = _View(at_sensors, working / working.sum(), None, partial(sensor_place, readings))
         notes = [no_map] if no_map else []
 
-    times, sides, counts = readings.variables["time"].values, [], []
-    for hunt, dates, threshold in ((view.tally.cold, schedule.morning, below), (view.tally.heat, schedule.date, above)):
-        counts.append(_days_holding_extreme(hunt, real, dates))
-        stands_out = _stands_out(_period_extremes(hunt, measured.values, dates)[:, working], measured.noise)
-        sides.append(view.extremes(hunt, times, threshold, stands_out))
-    sensors = sensor_table(readings, **view.exposure(at_sensors), days_coldest=counts[0], days_warmest=counts[1])
-    sensors.loc[~working, list(_UNITS)] = np.nan
+    times = readings.variables["time"].values
+    cold, heat = (
+        view.extremes(hunt, times, threshold, stands_out(hunt, measured, working))
+        for hunt, threshold in ((view.tally.cold, below), (view.tally.heat, above))
+    )
+    sensors = sensor_table(
+        readings,
+        **{name: np.where(working, values, np.nan) for name, values in view.exposure(at_sensors).items()},
+        days_coldest=days_holding_extreme(at_sensors.cold, measured, known),
+        days_warmest=days_holding_extreme(at_sensors.heat, measured, known),
+        measured=known.sum(axis=0) / len(schedule.rows),
+    )
     return ColdSpots(
-        cold=sides[0],
-        heat=sides[1],
+        cold=cold,
+        heat=heat,
         below=below,
         above=above,
         night_mean=view.mean_of(view.tally.night.mean),
         day_mean=view.mean_of(view.tally.day.mean),
-        maps=_maps(view, crop, *sides) if crop else None,
+        maps=_maps(view, crop, cold, heat) if crop else None,
         sensors=sensors,
         layers=_layers(view.tally, crop, schedule),
         method=method.name if method else None,
         has_nights=schedule.has_nights,
         timezone=readings.attrs.get("timezone"),
-        notes=list(dict.fromkeys([*(method.notes if method and crop else []), *notes])),
+        notes=[*(method.notes_on(readings) if method else []), *notes, *_mostly_estimated(sensors)],
     )
 
 
@@ -141,7 +145,7 @@ class _View:
             "degree_days": tally.degree_days,
         }
 
-    def extremes(self, hunt: Hunt, times: Floats, threshold: float, stands_out: bool) -> Extremes:
+    def extremes(self, hunt: Hunt, times: Floats, threshold: float, has_spot: bool) -> Extremes:
         worst = int(hunt.estimate.argmin())
         overall = Interval.of_draws(hunt.sign * hunt.draws.min(axis=0))
         record = Record(overall, times[hunt.row[worst]], self.place(int(hunt.point[worst])))
@@ -160,7 +164,7 @@ class _View:
                 "place": [place.name for place in places],
             }
         )
-        return Extremes(record, self._spot(hunt) if stands_out else None, daily)
+        return Extremes(record, self._spot(hunt) if has_spot else None, daily)
 
     def _spot(self, hunt: Hunt) -> Spot:
         point = int(np.nanargmin(hunt.total))
@@ -177,17 +181,23 @@ class _View:
 
 
 def _sound_map(
-    readings: xr.Dataset, model: Reconstructor, crop: Crop, measured: Measured, start_tally: Callable[[Ints], Tally]
+    readings: xr.Dataset,
+    model: Reconstructor,
+    crop: Crop,
+    measured: Measured,
+    at_sensors: Tally,
+    start_tally: Callable[[Ints], Tally],
 ) -> tuple[Reconstructor, Tally, list[str]]:
     """The tally of the first method whose extremes the readings bear out."""
-    notes = []
+    notes: list[str] = []
     stand_ins = [name for name in _STAND_INS if name != model.name]
     while True:
         tally = start_tally(crop.layer)
+        tally.simulate_as(at_sensors)
         for start in track(range(0, len(crop.points), POINTS_AT_ONCE), "Looking for cold spots"):
             span = slice(start, start + POINTS_AT_ONCE)
             tally.add(model.surface(readings, crop.points[span]), span)
-        if not stand_ins or not any(_overshoots(hunt, crop, measured) for hunt in (tally.cold, tally.heat)):
+        if not stand_ins or not any(_overshoots(model, hunt, crop, measured) for hunt in (tally.cold, tally.heat)):
             return model, tally, notes
         notes.append(
             f"The map by `{model.name}` swings far outside the readings, which is an artefact of the method and no "
@@ -197,33 +207,16 @@ def _sound_map(
         model = fitted(stand_ins.pop(0), readings)
 
 
-def _overshoots(hunt: Hunt, crop: Crop, measured: Measured) -> bool:
-    doubtful = measured.contradicts(hunt.sign * hunt.estimate, hunt.row, crop.points[hunt.point])
+def _overshoots(model: Reconstructor, hunt: Hunt, crop: Crop, measured: Measured) -> bool:
+    doubtful = measured.contradicts(model, hunt.sign * hunt.estimate, hunt.row, crop.points[hunt.point])
     return bool(doubtful[hunt.estimate.argmin()] or doubtful.mean() > _TOLERATED_OVERSHOOTS)
 
 
-def _period_extremes(hunt: Hunt, values: Floats, dates: Ints) -> Floats:
-    """(counted period, sensor) each sensor's own extreme, times the hunt's sign."""
-    present, starts = np.unique(dates, return_index=True)
-    extremes = (np.fmin if hunt.sign > 0 else np.fmax).reduceat(values, starts, axis=0)
-    signed: Floats = hunt.sign * extremes[np.isin(present, hunt.dates[hunt.counted])]
-    return signed
-
-
-def _days_holding_extreme(hunt: Hunt, real: Floats, dates: Ints) -> Ints:
-    """For each sensor, in how many periods its own reading was the extreme. A tie counts for each in it."""
-    extremes = _period_extremes(hunt, real, dates)
-    counts: Ints = (extremes == np.fmin.reduce(extremes, axis=1)[:, None]).sum(axis=0)
-    return counts
-
-
-def _stands_out(extremes: Floats, noise: Floats) -> bool:
-    """Whether some sensor is further from the rest than the worst of so many would be by its bias and by chance."""
-    table = pd.DataFrame(extremes)
-    departures = table.sub(table.mean(axis=1), axis=0)
-    chance = np.nan_to_num(departures.sem().median()) if len(table) > 1 else 0.0
-    spread = np.hypot(np.median(noise), chance)
-    return bool(departures.mean().min() < NormalDist().inv_cdf(_FALSE_SPOT_CHANCE / table.shape[1]) * spread)
+def _mostly_estimated(sensors: pd.DataFrame) -> list[str]:
+    names = sensors.loc[sensors["measured"].between(0, 0.5, inclusive="neither"), "sensor"].tolist()
+    if not names:
+        return []
+    return [f"The figures for {listed(names)} are mostly estimates, for want of readings over half of the time."]
 
 
 def _maps(view: _View, crop: Crop, cold: Extremes, heat: Extremes) -> xr.Dataset:

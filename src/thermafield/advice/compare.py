@@ -9,7 +9,7 @@ import pandas as pd
 import xarray as xr
 from scipy.special import stdtrit
 
-from thermafield.advice.measured import Measured, fitted, working_sensors
+from thermafield.advice.measured import Measured, coverage_of, fitted
 from thermafield.advice.places import CELSIUS, Crop, crop_of, sensor_table, why_no_map
 from thermafield.advice.tally import DRAWS, Schedule
 from thermafield.advice.wording import amount, listed, relative
@@ -20,7 +20,7 @@ from thermafield.core.units import TemperatureDisplay
 from thermafield.field.base import Reconstructor, Surface
 from thermafield.geostat.calibration import Z90
 from thermafield.geostat.gaps import frame_means
-from thermafield.quality.checks import checked, usable
+from thermafield.quality.checks import checked
 
 _FEWEST_BLOCKS = 3
 _WORTH_SAYING = 0.3
@@ -54,8 +54,8 @@ class Comparison:
         for period, kind, sign in (("night", "cold", 1), ("day", "warm", -1)):
             rows = known[known["period"] == period]
             if len(rows):
-                named.append((sign * rows["before"]).idxmin())
-                row = rows.loc[named[-1]]
+                row = rows.iloc[int((sign * rows["before"]).argmin())]
+                named.append(row.name)
                 said.append(
                     f"{self._when(period).capitalize()} the {kind}est sensor was {row['sensor']}, "
                     f"{relative(row['before'], display, 'the house’s mean')}; now it is "
@@ -99,11 +99,10 @@ def compare(readings: xr.Dataset, date: str, *, model: Reconstructor | str = "au
     Weather comes in spells, so the interval treats blocks of several days as its observations.
     """
     readings = checked(readings)
-    real = usable(readings)
-    working = working_sensors(real)
+    known, working = coverage_of(readings)
     if working.sum() < 2:
         raise InputError("A comparison of places needs at least two working sensors.")
-    schedule = Schedule.of(readings, np.isfinite(real).sum(axis=1) > 1)
+    schedule = Schedule.of(readings, known.sum(axis=1) > 1)
     later = readings.variables["time"].values >= stored_time(readings, date).to_datetime64()
     days = [len(np.unique(schedule.date[schedule.rows][later[schedule.rows] == side])) for side in (False, True)]
     if not all(days):
@@ -114,8 +113,9 @@ def compare(readings: xr.Dataset, date: str, *, model: Reconstructor | str = "au
         )
 
     no_map, method = why_no_map(readings, working), fitted(model, readings)
+    measured = Measured.of(readings, method, only=working)
     # With its gaps filled, the mean does not jump when a sensor drops out.
-    house = frame_means(Measured.of(readings, method).only(working).values)
+    house = frame_means(measured.values)
     periods = {
         "night": _Period(schedule.night, schedule.morning, later),
         "day": _Period(schedule.day, schedule.date, later),
@@ -123,7 +123,11 @@ def compare(readings: xr.Dataset, date: str, *, model: Reconstructor | str = "au
     periods = {name: period for name, period in periods.items() if period.frames.any()}
     if not periods:
         raise InputError("There are no readings at night (20:00 to 06:00) or by day (09:00 to 17:00) to compare.")
-    changes = {name: period.changes(lambda rows: real[rows] - house[rows, None]) for name, period in periods.items()}
+
+    def real_offsets(rows: Ints) -> Floats:
+        return np.where(known[rows], measured.values[rows] - house[rows, None], np.nan)
+
+    changes = {name: period.changes(real_offsets) for name, period in periods.items()}
     tables = [
         sensor_table(readings, **dict(zip(_COLUMNS, figures, strict=True))).assign(period=name)
         for name, figures in changes.items()

@@ -45,9 +45,9 @@ def frame_extreme(
     surface, points = _surface(readings, model)
     field = surface.estimate(rows)[0]
     point = int(np.nanargmin(sign * field))
-    if points is not None:
+    if model and points is not None:
         measured = Measured.of(readings, model)
-        if measured.contradicts(field[[point]], rows, points[[point]])[0]:
+        if measured.contradicts(model, field[[point]], rows, points[[point]])[0]:
             surface, points, field = measured, None, measured.estimate(rows)[0]
             point = int(np.nanargmin(sign * field))
     draws = _draws(surface, field, int(rows[0]), warmest, DRAWS)

@@ -6,17 +6,19 @@ and the rest follows from it and the temperature field: a cold corner comes out 
 
 import warnings
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
 import xarray as xr
 
-from thermafield.advice.measured import Measured, fitted, working_sensors
+from thermafield.advice.measured import Measured, coverage_of, fitted
 from thermafield.advice.moisture import moist_air, saturation_pressure
 from thermafield.advice.places import CELSIUS, Place, crop_of, place_at, sensor_place, sensor_table, why_no_map
 from thermafield.advice.tally import POINTS_AT_ONCE, PartOfDay, Schedule
 from thermafield.core.arrays import Floats, Ints
+from thermafield.core.clock import step_of
 from thermafield.core.errors import InputError, ThermafieldWarning
 from thermafield.core.geometry import Spacing, make_grid
 from thermafield.core.progress import track
@@ -33,6 +35,8 @@ _BELIEVABLE = (0.0, 105.0)
 _HECTO = 10.0
 """Vapour pressure goes through the reconstructors in hPa, where its numbers are much like those of °C."""
 _VAPOUR_ACCURACY = 0.4
+_MOST_VALUES = 1_000_000
+_COARSEST_STEP = pd.Timedelta("30min")
 _UNITS = {"vapour_pressure": "kPa", "humidity": "%", "deficit": "kPa", "dew_point": "degC"}
 _EXPOSURE_UNITS = {"hours_near_dew": "h", "night_humidity": "%", "day_deficit": "kPa"}
 
@@ -73,7 +77,7 @@ class Humidity:
 
 
 def has_humidity(readings: xr.Dataset) -> bool:
-    return bool(np.isfinite(_vapour_at_sensors(checked(readings))).any())
+    return bool(np.isfinite(_vapour_at_sensors(_thinned(checked(readings))[0])).any())
 
 
 def humidity(
@@ -83,20 +87,22 @@ def humidity(
     if not 0 <= margin < np.inf:
         raise InputError("The margin above the dew point must be a number of °C, zero or more.")
     readings = checked(readings)
-    vapour, working = _Vapour(readings), working_sensors(usable(readings))
-    schedule = Schedule.of(readings, np.isfinite(vapour.mean))
+    working, (sample, stride) = coverage_of(readings)[1], _thinned(readings)
+    vapour = _Vapour(sample)
+    schedule = Schedule.of(sample, np.isfinite(vapour.mean))
+    exposure = partial(_exposure, schedule=schedule, stride=stride, margin=margin)
     no_map = why_no_map(readings, working)
     crop = None if no_map else crop_of(readings, spacing, cost_per_cell=10 * len(schedule.rows))
     method = fitted(model, readings) if working.sum() > 1 else None
 
-    at_sensors = _exposure(Measured.of(readings, method), vapour.at_sensors(), len(working), schedule, margin)
+    at_sensors = exposure(Measured.of(readings, method), vapour.at_sensors(), len(working))
     at_sensors[:, ~working] = np.nan
     figures, weights, maps = at_sensors[:, working], np.ones(working.sum()), None
     if crop and method:
         blocks = np.array_split(crop.points, -(-len(crop.points) // POINTS_AT_ONCE))
         figures = np.hstack(
             [
-                _exposure(method.surface(readings, block), vapour.surface(block), len(block), schedule, margin)
+                exposure(method.surface(readings, block), vapour.surface(block), len(block))
                 for block in track(blocks, "Mapping humidity")
             ]
         )
@@ -184,6 +190,13 @@ class _Vapour:
         return self.mapped.surface(self.readings, points) if self.mapped else self.mean[:, None]
 
 
+def _thinned(readings: xr.Dataset) -> tuple[xr.Dataset, int]:
+    """Every so many frames of a large record. Half-hourly ones give the same sums, in a fraction of the memory."""
+    step = step_of(readings) or _COARSEST_STEP
+    stride = max(1, min(readings["temperature"].size // _MOST_VALUES, _COARSEST_STEP // step))
+    return readings.isel(time=slice(None, None, stride)), stride
+
+
 def _vapour_at_sensors(readings: xr.Dataset) -> Floats:
     """(time, sensor) kPa, wherever a sensor's temperature is usable and its humidity believable."""
     temperature = usable(readings)
@@ -200,15 +213,17 @@ def _vapour_at_sensors(readings: xr.Dataset) -> Floats:
     return np.where(believable, np.minimum(relative, 100) / 100, np.nan) * saturation_pressure(temperature)
 
 
-def _exposure(air: Surface, vapour: Surface | Floats, points: int, schedule: Schedule, margin: float) -> Floats:
-    """(figure, point) in the order of `_EXPOSURE_UNITS`."""
+def _exposure(
+    air: Surface, vapour: Surface | Floats, points: int, schedule: Schedule, stride: int, margin: float
+) -> Floats:
+    """(figure, point) in the order of `_EXPOSURE_UNITS`. The vapour and the schedule have every `stride`th frame."""
     near_dew, night, day = np.zeros(points), PartOfDay(schedule.night, points), PartOfDay(schedule.day, points)
 
     def pressure(rows: Ints) -> Floats:
         return (vapour.estimate(rows) if isinstance(vapour, Surface) else vapour[rows]).astype(np.float32) / _HECTO
 
     for rows in schedule.pieces():
-        temperature = air.estimate(rows).astype(np.float32)
+        temperature = air.estimate(rows * stride).astype(np.float32)
         moisture = moist_air(temperature, pressure(rows))
         near_dew += (temperature - moisture["dew_point"] <= margin + 1e-3).sum(axis=0) * schedule.step_hours
         night.add(rows, moisture["humidity"], slice(None))

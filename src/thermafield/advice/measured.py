@@ -1,6 +1,6 @@
 """The sensors as a field of their own: the answer where there is no map, and the check on a map where there is."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
@@ -14,8 +14,9 @@ from thermafield.field.registry import reconstructor
 from thermafield.field.sensors import sensor_noise
 from thermafield.quality.checks import usable
 
-_SLACK = 0.1
-"""The share of the readings' range by which a sound map may pass them, between the sensors."""
+_SLACK, _AUTO_SLACK = 0.15, 0.6
+"""The share of the readings' range by which a sound map may pass them, between the sensors. `auto` adds up effects,
+such as a warm row and a warm layer, whose meeting no sensor need have seen."""
 
 
 def fitted(model: Reconstructor | str, readings: xr.Dataset) -> Reconstructor:
@@ -24,13 +25,19 @@ def fitted(model: Reconstructor | str, readings: xr.Dataset) -> Reconstructor:
 
 def working_sensors(values: Floats) -> Bools:
     """For each column of usable readings, whether it has any."""
-    working: Bools = np.isfinite(values).any(axis=0)
+    working = np.asarray(np.isfinite(values).any(axis=0))
     if not working.any():
         raise InputError(
             "There is no usable temperature: every reading is missing or was set aside by the checks.",
             "`thermafield read` shows the readings and their flags.",
         )
     return working
+
+
+def coverage_of(readings: xr.Dataset) -> tuple[Bools, Bools]:
+    """(time, sensor) where there is a usable reading, and (sensor,) which sensors have any."""
+    values = usable(readings)
+    return np.isfinite(values), working_sensors(values)
 
 
 @dataclass(frozen=True)
@@ -44,17 +51,18 @@ class Measured(Surface):
     """Each sensor's standard deviation."""
 
     @classmethod
-    def of(cls, readings: xr.Dataset, model: Reconstructor | None) -> Self:
-        values, noise = usable(readings), np.sqrt(sensor_noise(readings))
-        spread = np.broadcast_to(noise, values.shape)
-        if model is not None and np.isnan(values).any():
+    def of(cls, readings: xr.Dataset, model: Reconstructor | None, only: Bools | None = None) -> Self:
+        """With `only`, the other sensors are left blank."""
+        noise = np.sqrt(sensor_noise(readings))
+        if model is not None and np.isnan(usable(readings)).any():
             filled = model.fill(readings).variables
             values, spread = filled["temperature"].values, filled["std"].values
+        else:
+            values = usable(readings)
+            spread = np.broadcast_to(noise, values.shape)
+        if only is not None:
+            values[:, ~only] = np.nan
         return cls(values, spread, positions(readings), noise)
-
-    def only(self, sensors: Bools) -> Self:
-        """The same, with the other sensors blank."""
-        return self if sensors.all() else replace(self, values=np.where(sensors, self.values, np.nan))
 
     def estimate(self, rows: Rows) -> Floats:
         return self.values[rows]
@@ -67,7 +75,7 @@ class Measured(Surface):
         errors: Floats = normal * np.nan_to_num(self.spread[row])
         return errors
 
-    def contradicts(self, estimates: Floats, rows: Ints, points: Floats) -> Bools:
+    def contradicts(self, model: Reconstructor, estimates: Floats, rows: Ints, points: Floats) -> Bools:
         """Whether each estimate lies further outside its frame's readings than a straight line through them could.
 
         Such a value comes from the method, such as a Gaussian variogram that swings between two close sensors.
@@ -76,6 +84,7 @@ class Measured(Surface):
         lowest, highest = np.fmin.reduce(frames, axis=1), np.fmax.reduce(frames, axis=1)
         near, far = np.nanmin(self.at, axis=0), np.nanmax(self.at, axis=0)
         outside = np.maximum(near - points, points - far).clip(0) / np.where(far > near, far - near, np.inf)
-        reach = (highest - lowest) * (_SLACK + outside.sum(axis=1)) + 4 * self.noise.max()
+        slack = _AUTO_SLACK if model.name == "auto" else _SLACK
+        reach = (highest - lowest) * (slack + outside.sum(axis=1)) + 4 * self.noise.max()
         beyond: Bools = (estimates < lowest - reach) | (estimates > highest + reach)
         return beyond

@@ -184,7 +184,7 @@ class Placement:
 
     def sentences(self, display: TemperatureDisplay = CELSIUS) -> list[str]:
         surveyed, score = int(self._survey.present.sum()), self._score(self._keep)
-        said = [f"Keep {len(self.sensors)} of the {amount(surveyed, 'sensor')}: {listed(self.sensors)}."]
+        said = [f"Keep {len(self.sensors)} of the {amount(surveyed, 'sensor')}: {listed(self.sensors, most=surveyed)}."]
         if np.isfinite(score["error"]):
             error, usual = (display.difference_text(score[name]) for name in ("error", "nine_in_ten"))
             found = (

@@ -16,7 +16,7 @@ from thermafield.core.schema import AXES, has_positions, positions, sensor_names
 from thermafield.core.units import TemperatureDisplay
 from thermafield.geostat.calibration import Z90
 
-CROP_CELLS = 2_500
+CROP_CELLS = 3_000
 MOST_CELLS = 2_000_000
 MOST_VALUES = 20_000_000_000
 CELSIUS = TemperatureDisplay()
@@ -56,21 +56,29 @@ class Place:
     x: float
     y: float
     z: float
+    has_height: bool = True
+    """False on a plan, where z is 0 for want of any."""
 
     def __str__(self) -> str:
         if np.isnan(self.x):
             return self.name
-        return f"{self.name} (x {self.x:z.1f}, y {self.y:z.1f}, z {self.z:z.1f} m)"
+        height = f", z {self.z:z.1f}" if self.has_height else ""
+        return f"{self.name} (x {self.x:z.1f}, y {self.y:z.1f}{height} m)"
 
 
 def place_at(readings: xr.Dataset, point: Floats) -> Place:
     nearest = int(np.nanargmin(np.linalg.norm(positions(readings) - point, axis=1)))
-    return Place(place_name(readings, point), sensor_names(readings)[nearest], *map(float, point))
+    return _place(readings, place_name(readings, point), sensor_names(readings)[nearest], point)
 
 
 def sensor_place(readings: xr.Dataset, index: int) -> Place:
     name = sensor_names(readings)[index]
-    return Place(f"sensor {name}", name, *map(float, positions(readings)[index]))
+    return _place(readings, f"sensor {name}", name, positions(readings)[index])
+
+
+def _place(readings: xr.Dataset, name: str, sensor: str, point: Floats) -> Place:
+    x, y, z = map(float, point)
+    return Place(name, sensor, x, y, z, has_height=bool(np.isfinite(readings.variables["z"].values).any()))
 
 
 def sensor_table(readings: xr.Dataset, **columns: Floats | Ints) -> pd.DataFrame:

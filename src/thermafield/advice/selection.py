@@ -65,8 +65,9 @@ class MissedMinimum(Objective):
 
     def additions(self, kept: Sequence[int]) -> Floats:
         caught = self._squares[:, list(kept)].min(axis=1, initial=np.inf, keepdims=True)
-        costs: Floats = np.minimum(caught, self._squares).mean(axis=0)
-        return costs + self._tie_break + self._tie_break[list(kept)].sum()
+        missed = np.minimum(caught, self._squares).mean(axis=0)
+        costs: Floats = missed + self._tie_break + self._tie_break[list(kept)].sum()
+        return costs
 
     def swaps(self, kept: Sequence[int]) -> Floats:
         return np.array([self.additions([*kept[:index], *kept[index + 1 :]]) for index in range(len(kept))])

@@ -97,7 +97,8 @@ class Surveyed:
     @cached_property
     def _sample(self) -> Ints:
         rows = _evenly(self.rows, _MOST_FRAMES)
-        return rows[np.isfinite(self.values[rows][:, self.present]).any(axis=1)]
+        sample: Ints = rows[np.isfinite(self.values[rows][:, self.present]).any(axis=1)]
+        return sample
 
     @cached_property
     def _completed(self) -> Floats:

@@ -60,7 +60,7 @@ class Hunt:
     def __init__(self, sign: int, dates: Ints, rows: Ints, usual: Bools, points: int) -> None:
         self.sign = sign
         self.dates = np.unique(dates[rows])
-        self._period_of_row = np.searchsorted(self.dates, dates)
+        self.period_of_row = np.searchsorted(self.dates, dates)
         count = len(self.dates)
         self.counted = np.isin(self.dates, dates[usual]) | (not usual.any())
         """False for a stub at an end of the record, such as an afternoon with no night after it."""
@@ -71,11 +71,13 @@ class Hunt:
         self.record = np.full(points, np.nan)
         self.total = np.zeros(points)
         """Each point's own extremes, summed over the counted periods."""
+        self.error_rows = self.row
+        """The frame whose errors stand for each period's. By default, that of its extreme."""
         self._open: _OpenPeriod | None = None
 
     def add(self, rows: Ints, field: Floats, surface: Surface, span: slice) -> Floats:
         """Take in a run of frames from one period, and return each point's extreme among them."""
-        period = int(self._period_of_row[rows[0]])
+        period = int(self.period_of_row[rows[0]])
         if self._open and self._open.period != period:
             self.close(surface, span)
         extreme: Floats = (np.fmin if self.sign > 0 else np.fmax).reduce(field, axis=0)
@@ -106,7 +108,8 @@ class Hunt:
             self.estimate[period] = lowest[found.point]
             self.row[period], self.point[period] = found.row, span.start + found.point
         combine = np.add if self.sign > 0 else np.subtract
-        simulated = combine(np.nan_to_num(lowest, nan=np.inf), surface.errors(found.row, DRAWS), dtype=np.float32)
+        errors = surface.errors(int(self.error_rows[period]), DRAWS)
+        simulated = combine(np.nan_to_num(lowest, nan=np.inf), errors, dtype=np.float32)
         where = simulated.argmin(axis=1)
         draws = simulated[np.arange(DRAWS), where]
         lower = draws < self.draws[period]
@@ -169,6 +172,10 @@ class Tally:
         self.hours_below, self.hours_above, self.degree_days = np.zeros((3, points))
         self.layer_below, self.layer_above = np.zeros((2, len(schedule.night), layer.max() + 1), bool)
         """(row, layer) whether any point of the layer is past the threshold."""
+
+    def simulate_as(self, other: "Tally") -> None:
+        """Take errors at the frames of another tally's extremes, so that they do not depend on this one's points."""
+        self.cold.error_rows, self.heat.error_rows = other.cold.row, other.heat.row
 
     def add(self, surface: Surface, span: slice) -> None:
         hours = self._schedule.step_hours

@@ -96,7 +96,7 @@ def _site_to_survey(folder: Path | None, size: str | None) -> "Site":
     try:
         length, width, *height = map(float, size.replace("x", ",").split(","))
         measures = {"length": length, "width": width} | dict(zip(["height"], height, strict=bool(height)))
-        return site.model_copy(update={"house": House(**site.house.model_dump() | measures)})
+        return site.model_copy(update={"house": House.model_validate(site.house.model_dump() | measures)})
     except ValueError:
         raise InputError(
             f"{size!r} is not a house's size.", "Write length, width and height in metres: 60,10,5."
