@@ -59,6 +59,8 @@ class Hybrid(Reconstructor):
         )
         layout, columns = self.vertical.layout, self._columns(readings)
         self.notes += [layout.sentence(), *absent_from_masts(readings), *unplaced_notes(readings)]
+        if self.vertical.fell_back:
+            self.notes.append(f"The {self.vertical.name} learnt nothing that held, so ΔT is a constant offset.")
         canopy = readings.sel(sensor=[name for name in layout.canopy if name in readings.indexes["sensor"]])
         self._plan = KrigingSystem(Kriging().fit(canopy).covariance, in_canopy(self.vertical, layout.at(layout.canopy)))
         return columns

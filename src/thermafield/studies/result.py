@@ -3,9 +3,10 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, Generic, TypeVar
 
 import pandas as pd
+from markupsafe import Markup
 
 from thermafield.core.errors import InputError
 from thermafield.io.atomic import replacing
@@ -15,6 +16,9 @@ from thermafield.report.blocks import Block
 from thermafield.report.page import Page, Section, write_page
 
 PAGE_NAME = "index.html"
+_P_VALUES = ("p", "p_value", "p_bonferroni", "effective_p")
+_SPELLINGS = {name.lower(): name for name in ("RMSE", "MAE", "MSE", "MAPE", "AIC", "Bonferroni")} | {"r2": "R²"}
+Result = TypeVar("Result")
 
 
 @dataclass(frozen=True)
@@ -38,6 +42,22 @@ class Part:
     lead: str = ""
     skipped: str = ""
     """Why the site cannot support this part."""
+
+
+class Once(Generic[Result]):
+    """Work that several parts share. If the site cannot support it, each of them is skipped for the same reason."""
+
+    def __init__(self, work: Callable[[], Result]) -> None:
+        self._outcome: Result | InputError
+        try:
+            self._outcome = work()
+        except InputError as error:
+            self._outcome = error
+
+    def __call__(self) -> Result:
+        if isinstance(self._outcome, InputError):
+            raise self._outcome
+        return self._outcome
 
 
 def attempt(title: str, build: Callable[[], Sequence[Item]], lead: str = "") -> Part:
@@ -111,9 +131,21 @@ def _blocks(part: Part) -> list[Block]:
 
 def _table_block(table: Table) -> Block:
     file = f"{table.name}.csv"
-    if not table.shown:
-        return blocks.bullets([blocks.link(f"{table.title} ({file})", file)])
-    frame = table.frame.rename(columns=lambda name: str(name).replace("_", " "))
-    return blocks.stack(
-        blocks.heading(table.title), blocks.table(frame, table.decimals), blocks.bullets([blocks.link(file, file)])
+    download = Markup('<p class="caption">{}{}</p>').format(
+        "" if table.shown else f"{table.title}: ", blocks.link(file, file)
     )
+    if not table.shown:
+        return download
+    frame = table.frame.assign(**{name: table.frame[name].map(_chance) for name in _P_VALUES if name in table.frame})
+    frame = frame.rename(columns=_heading)
+    return blocks.stack(blocks.heading(table.title), blocks.table(frame, table.decimals), download)
+
+
+def _heading(column: object) -> str:
+    """Our own names are spelt for reading. One with capitals is a sensor's, and stays as it is."""
+    name = str(column)
+    return " ".join(_SPELLINGS.get(word, word) for word in name.split("_")) if name.islower() else name
+
+
+def _chance(p: float) -> str:
+    return "–" if pd.isna(p) else "< 0.0001" if p < 1e-4 else f"{p:.4f}"

@@ -12,6 +12,7 @@ from thermafield.core.arrays import Floats
 STATICS = 2
 """Each step of a window ends with the station's x and y, which only `tft` reads."""
 
+_STRETCHES = 8
 _PENALTIES = 10.0 ** np.arange(-7, 3)
 
 
@@ -57,6 +58,22 @@ class Linear:
 
     def arrays(self) -> Mapping[str, NDArray[Any]]:
         return {"weights": self.weights}
+
+
+def is_borne_out(learner: Learner, validation: Lessons) -> bool:
+    """Whether a learner beats the constant offset, and follows the targets more closely than chance would.
+
+    Neighbouring examples are not independent, so the second is judged over a few stretches of time.
+    """
+    outputs = np.where(np.isfinite(validation.targets), learner(validation.inputs), 0.0)
+    products = outputs * np.nan_to_num(validation.targets)
+    agreement, size = (
+        np.array([stretch.sum() for stretch in np.array_split(terms, _STRETCHES)]) for terms in (products, outputs**2)
+    )
+    if not 2 * agreement.sum() > size.sum():
+        return False
+    standard_error = np.sqrt(_STRETCHES) * np.std(agreement - size * agreement.sum() / size.sum(), ddof=1)
+    return bool(agreement.sum() > 2 * standard_error)
 
 
 def _features(inputs: Floats) -> Floats:

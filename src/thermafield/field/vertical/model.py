@@ -10,9 +10,9 @@ from thermafield.core.arrays import Floats, Ints
 from thermafield.core.clock import step_of
 from thermafield.core.errors import InputError
 from thermafield.field.layout import MastLayout
-from thermafield.field.vertical.learners import Learner
+from thermafield.field.vertical.learners import Learner, Linear
 from thermafield.field.vertical.profiles import Profiles
-from thermafield.field.vertical.settings import VerticalSettings
+from thermafield.field.vertical.settings import NETWORKS, VerticalSettings
 from thermafield.timeseries.scaling import Scaling
 
 _WINDOWS_AT_ONCE = 16_384
@@ -60,6 +60,11 @@ class VerticalModel:
     encoding: Encoding
     learner: Learner
     spread: Spread
+
+    @property
+    def fell_back(self) -> bool:
+        """Whether this is a network that learnt nothing that held, so that the constant offset answers for it."""
+        return self.name in NETWORKS and isinstance(self.learner, Linear)
 
     def profiles(self, readings: xr.Dataset) -> Profiles:
         profiles, step = Profiles.of(readings, self.layout), step_of(readings)

@@ -13,7 +13,7 @@ from thermafield.core.errors import InputError
 from thermafield.field.layout import MastLayout
 from thermafield.field.vertical.learners import STATICS, Learner, Linear
 from thermafield.field.vertical.model import Encoding, Spread, VerticalModel
-from thermafield.field.vertical.settings import BASELINES, VerticalSettings, require_known
+from thermafield.field.vertical.settings import VerticalSettings, require_known
 from thermafield.io.saved import SavedModel, load_model, save_model
 from thermafield.timeseries.scaling import Scaling
 
@@ -59,7 +59,7 @@ def _restored(name: str, state: dict[str, Any], arrays: Mapping[str, NDArray[Any
     sensors, heights = len(layout.stations[0]), len(layout.heights)
     outputs = sensors * heights
     learner: Learner
-    if name in BASELINES:
+    if "weights" in arrays:
         learner = Linear(stored("weights", settings.window * sensors + 1, outputs))
     else:
         from thermafield.field.vertical.networks import NetworkLearner, untrained

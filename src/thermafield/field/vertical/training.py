@@ -12,7 +12,7 @@ from thermafield.core.arrays import Floats, Ints
 from thermafield.core.clock import hour_of_day
 from thermafield.core.errors import InputError
 from thermafield.field.layout import MastLayout, find_layout
-from thermafield.field.vertical.learners import STATICS, Learner, Lessons, Linear
+from thermafield.field.vertical.learners import STATICS, Learner, Lessons, Linear, is_borne_out
 from thermafield.field.vertical.model import Encoding, Spread, VerticalModel
 from thermafield.field.vertical.profiles import Profiles
 from thermafield.field.vertical.settings import VerticalSettings, require_known
@@ -103,13 +103,15 @@ def _lessons(profiles: Profiles, part: Ints, encoding: Encoding, window: int) ->
 def _learners(
     name: str, training: Lessons, validation: Lessons, settings: VerticalSettings, seeds: Sequence[int]
 ) -> Sequence[Learner]:
+    offset = Linear.nothing(settings.window, training.inputs.shape[2] - STATICS, training.targets.shape[1])
     if name == "offset":
-        return [Linear.nothing(settings.window, training.inputs.shape[2] - STATICS, training.targets.shape[1])]
+        return [offset]
     if name == "ridge":
         return [Linear.ridge(training, validation)]
     from thermafield.field.vertical.networks import train_networks
 
-    return train_networks(name, training, validation, settings, seeds)
+    networks = train_networks(name, training, validation, settings, seeds)
+    return [network if is_borne_out(network, validation) else offset for network in networks]
 
 
 def _spread(model: VerticalModel, profiles: Profiles, parts: Sequence[Ints], hours: Floats) -> Spread:
@@ -130,8 +132,8 @@ def _spread(model: VerticalModel, profiles: Profiles, parts: Sequence[Ints], hou
     profile = np.insert(differences, np.searchsorted(layout.heights, layout.canopy_height), 0.0, axis=2)
     return Spread(
         at_masts=np.square(deviation),
-        # A new place differs from the mean of n masts by 1 + 1/n of the variance, and the masts by 1 - 1/n.
-        elsewhere=2 * _variance_between_masts(differences) / stations_reaching,
+        # The more stations it has learnt from, the more of that variance its own errors already hold.
+        elsewhere=_variance_between_masts(differences) / stations_reaching,
         between_levels=_mean_square(np.diff(profile, axis=2)),
         by_hour=_hourly_factors(np.concatenate(errors) / deviation[places], hours[rows]),
     )

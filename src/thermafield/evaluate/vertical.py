@@ -1,0 +1,162 @@
+"""Vertical models side by side, on the last tenth of the record, which none of them saw."""
+
+import time
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+
+from thermafield.core import progress
+from thermafield.core.arrays import Floats, Ints
+from thermafield.core.clock import iso_time
+from thermafield.core.errors import InputError
+from thermafield.evaluate.metrics import scores
+from thermafield.field.layout import MastLayout, find_layout
+from thermafield.field.vertical.model import VerticalModel
+from thermafield.field.vertical.profiles import Profiles
+from thermafield.field.vertical.settings import VERTICAL_MODELS, VerticalSettings, require_known
+from thermafield.field.vertical.training import FEWEST_FRAMES, require_frames, train_repeatedly
+from thermafield.quality.checks import checked
+from thermafield.timeseries.screening import correlations
+from thermafield.timeseries.windows import chronological_split
+
+SPLIT = (8, 1, 1)
+FEWEST_TO_COMPARE = FEWEST_FRAMES + 4
+
+
+@dataclass(frozen=True)
+class VerticalComparison:
+    runs: pd.DataFrame
+    """A row for each model and seed: count, r2, rmse, mae, mse, bias, seconds to train, and fell_back."""
+    models: dict[str, VerticalModel]
+    """Each with its first seed."""
+    rows: Ints
+    """The frames of the test part."""
+    truth: Floats
+    """(test frame, mast sensor)."""
+    estimates: dict[str, Floats]
+    """The same, from each of `models`."""
+
+    @property
+    def layout(self) -> MastLayout:
+        return next(iter(self.models.values())).layout
+
+    @property
+    def notes(self) -> list[str]:
+        by_model = self.runs.groupby("model", sort=False)["fell_back"]
+        return [
+            f"In {fell.sum()} of {len(fell)} trainings {name} learnt nothing that held on the validation part, "
+            "and the constant offset answers for it."
+            for name, fell in by_model
+            if fell.any()
+        ]
+
+    @property
+    def table(self) -> pd.DataFrame:
+        """A row for each model, with means over its seeds. `vs_offset` is the RMSE as a share of the offset's."""
+        by_model = self.runs.groupby("model", sort=False)
+        table = by_model[["count", "r2", "rmse", "mae", "bias", "seconds"]].mean().astype({"count": int})
+        if "offset" in table.index:
+            table.insert(3, "vs_offset", table["rmse"] / max(table["rmse"]["offset"], 1e-9))
+        return table.reset_index()
+
+    @property
+    def stability(self) -> pd.DataFrame:
+        """Paper A's table 6: the ranges of the scores over the seeds, and σ(RMSE)."""
+        ends = {
+            f"{score}_{end}": (score, pick)
+            for score in ("r2", "rmse", "mae")
+            for end, pick in (("low", "min"), ("high", "max"))
+        }
+        columns = {"seeds": ("rmse", "size"), **ends, "rmse_sd": ("rmse", "std"), "seconds": ("seconds", "mean")}
+        return self.runs.groupby("model", sort=False).agg(**columns).reset_index()
+
+
+def compare_vertical(
+    readings: xr.Dataset,
+    models: Sequence[str] = VERTICAL_MODELS,
+    seeds: int = 1,
+    layout: MastLayout | None = None,
+    **settings: Any,
+) -> VerticalComparison:
+    """Splits the frames in which a mast reports 8:1:1 in time, and trains each network with seeds 0, 1 and so on."""
+    for name in models:
+        require_known(name)
+    if seeds < 1 or not models:
+        raise InputError("At least one model and one seed are needed.")
+    readings = checked(readings)
+    profiles = Profiles.of(readings, layout or find_layout(readings))
+    require_frames(profiles, FEWEST_TO_COMPARE)
+    rows = chronological_split(profiles.measured_rows, SPLIT)[-1]
+    earlier, trained, seconds = readings.isel(time=slice(rows[0])), {}, {}
+    for name in dict.fromkeys(models):
+        start = time.perf_counter()
+        trained[name] = train_repeatedly(earlier, name, range(seeds), profiles.layout, **settings)
+        seconds[name] = (time.perf_counter() - start) / len(trained[name])
+    return _scored(trained, profiles, rows, seconds)
+
+
+def score_trained(readings: xr.Dataset, model: VerticalModel) -> VerticalComparison:
+    """A model that is already trained, on the frames that come after all that it saw."""
+    profiles = model.profiles(checked(readings))
+    rows = profiles.measured_rows
+    rows = rows[readings.variables["time"].values[rows] > model.trained_until.to_datetime64()]
+    if not len(rows):
+        raise InputError(
+            f"The model saw the readings up to {iso_time(readings, model.trained_until)}, and no mast reports later.",
+            "Give it later readings.",
+        )
+    return _scored({model.name: [model]}, profiles, rows, {model.name: np.nan})
+
+
+def compare_on_subsets(
+    readings: xr.Dataset, models: Sequence[str] = VERTICAL_MODELS, subsets: int = 8, **settings: Any
+) -> pd.DataFrame:
+    """The comparison within each of several consecutive subsets, each split 8:1:1 and trained on by itself."""
+    readings = checked(readings)
+    profiles = Profiles.of(readings, find_layout(readings))
+    require_frames(profiles, subsets * FEWEST_TO_COMPARE)
+    # Each subset gets its share of an epoch, so that all together take as long as one training on the whole.
+    settings["windows_per_epoch"] = -(-VerticalSettings.of(settings).windows_per_epoch // subsets)
+    tables = []
+    for rows in progress.track(chronological_split(profiles.measured_rows, [1] * subsets), "Subsets"):
+        with progress.shown_by(None):
+            part = compare_vertical(
+                readings.isel(time=slice(rows[0], rows[-1] + 1)), models, 1, profiles.layout, **settings
+            )
+        first, last = (iso_time(readings, moment) for moment in readings.variables["time"].values[rows[[0, -1]]])
+        table = part.runs[["model", "count", "r2", "rmse", "mae", "fell_back"]]
+        tables.append(table.assign(subset=len(tables) + 1, start=first, end=last)[["subset", "start", "end", *table]])
+    return pd.concat(tables, ignore_index=True)
+
+
+def screen_masts(readings: xr.Dataset) -> pd.DataFrame:
+    """Paper A's table 4: Pearson's r between each mast sensor and the canopy sensors that serve to estimate it."""
+    readings = checked(readings)
+    layout = find_layout(readings)
+    profiles, poles = Profiles.of(readings, layout), layout.mast_places[0]
+    canopy = pd.DataFrame(profiles.real_canopy, columns=list(layout.canopy))
+    masts = pd.DataFrame(profiles.masts, columns=list(layout.masts))
+    tables = [
+        correlations(canopy.iloc[:, list(station)], masts.loc[:, served])
+        for station in layout.stations
+        if (served := np.isin(poles, station)).any()
+    ]
+    return pd.concat(tables, ignore_index=True).rename(columns={"factor": "canopy_sensor", "target": "mast_sensor"})
+
+
+def _scored(
+    trained: Mapping[str, Sequence[VerticalModel]], profiles: Profiles, rows: Ints, seconds: Mapping[str, float]
+) -> VerticalComparison:
+    truth, runs, estimates = profiles.masts[rows], [], {}
+    for name, repeats in trained.items():
+        for seed, model in enumerate(repeats):
+            estimate = model.at_masts(profiles, rows)
+            estimates.setdefault(name, estimate)
+            found = {score: value for score, value in scores(estimate, truth).items() if score != "mape"}
+            runs.append({"model": name, "seed": seed, **found, "seconds": seconds[name], "fell_back": model.fell_back})
+    first = {name: repeats[0] for name, repeats in trained.items()}
+    return VerticalComparison(pd.DataFrame(runs), first, rows, truth, estimates)

@@ -1,0 +1,1 @@
+"""Paper A: vertical-gradient networks and the LSTM–kriging hybrids."""

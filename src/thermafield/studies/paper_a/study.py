@@ -1,0 +1,78 @@
+"""Paper A's procedure from end to end. Every number comes from a library function; this only arranges them."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import xarray as xr
+
+from thermafield.core.errors import InputError
+from thermafield.core.schema import notes_of, require_positions, site_of
+from thermafield.evaluate.vertical import compare_vertical
+from thermafield.field.base import Reconstructor
+from thermafield.field.hybrid import HYBRIDS
+from thermafield.field.layout import absent_from_masts
+from thermafield.field.registry import reconstructor
+from thermafield.field.vertical.settings import BASELINES, NETWORKS, VerticalSettings, require_known
+from thermafield.quality.checks import checked
+from thermafield.quality.cleaning import Outliers, clean
+from thermafield.studies.paper_a import kriging_parts, pictures, vertical_parts
+from thermafield.studies.paper_a.readings_parts import cleaning, layout, screening
+from thermafield.studies.result import Once, Study, attempt
+
+TITLE = "Paper A: vertical-gradient networks and 3D kriging"
+
+
+def study_a(
+    readings: xr.Dataset,
+    networks: Sequence[str] = NETWORKS,
+    seeds: int = 10,
+    outliers: Outliers = "sigma",
+    method: str = "lstm-kriging",
+    name: str = "",
+    **settings: Any,
+) -> Study:
+    """The first of `networks` is the one that is checked, and that the hybrids use. `method` draws the pictures.
+
+    `name` heads the page where the site has none, and `settings` are those of `VerticalSettings`.
+    """
+    require_positions(readings)
+    for network in networks or [""]:
+        require_known(network)
+    VerticalSettings.of(settings)
+    reconstructor(method)
+    readings, main, models = checked(readings), networks[0], list(dict.fromkeys([*BASELINES, *networks]))
+    real, filled = clean(readings, outliers), clean(readings, outliers, "paper-a")
+    comparison = Once(lambda: compare_vertical(filled, models, seeds, **settings))
+    notes = [*notes_of(filled), *absent_from_masts(readings)]
+
+    def fit_for_pictures() -> Reconstructor:
+        if method not in HYBRIDS:
+            return reconstructor(method).fit(real)
+        try:
+            return reconstructor(method, vertical=comparison().models[main]).fit(real)
+        except InputError:
+            notes.append(f"With no vertical model, the pictures come from kriging instead of {method}.")
+            return reconstructor("kriging").fit(real)
+
+    field = Once(fit_for_pictures)
+    parts = [
+        attempt("Layout", lambda: layout(real)),
+        attempt("Cleaning", lambda: cleaning(readings, filled, outliers)),
+        attempt("Screening", lambda: screening(real)),
+        attempt("Vertical models", lambda: vertical_parts.models(comparison(), filled)),
+        attempt("Eight subsets", lambda: vertical_parts.subsets(filled, models, settings)),
+        attempt("Predicted and observed", lambda: vertical_parts.fits(comparison(), main, filled)),
+        attempt("Errors by weather", lambda: vertical_parts.by_weather(comparison(), main, filled)),
+        attempt("Errors by day and night", lambda: vertical_parts.by_day_and_night(comparison(), main, filled)),
+        attempt("Variograms", lambda: kriging_parts.variograms(real)),
+        attempt("Directions", lambda: kriging_parts.directions(real)),
+        attempt("Vertical holdout", lambda: vertical_parts.holdout(real, main, settings)),
+        attempt("Sunny and rainy days", lambda: kriging_parts.weather(real)),
+        attempt("Periods of the day", lambda: kriging_parts.periods(real)),
+        attempt("Frame spacing", lambda: kriging_parts.spacing(real)),
+        attempt("Vertical gradient", lambda: pictures.gradients(field(), real)),
+        attempt("Slices through a day", lambda: pictures.day_slices(field(), real)),
+        attempt("Kriging variance", lambda: pictures.variance(field(), real)),
+    ]
+    site = site_of(readings)
+    return Study(TITLE, site.name or name or "Greenhouse", parts, notes, site.simulated)
