@@ -12,6 +12,14 @@ from typing import Any
 from thermafield.core.errors import InputError
 
 _PATIENCE_SECONDS = 30
+_LOCAL_SETTINGS = {
+    # Dask's default has glibc hand back each freed array at once, and fetching the pages again doubles a report's time.
+    "distributed.nanny.pre-spawn-environ.MALLOC_TRIM_THRESHOLD_": 64 * 2**20,
+    "distributed.nanny.pre-spawn-environ.MALLOC_MMAP_THRESHOLD_": 32 * 2**20,
+    # These only feed the dashboard.
+    "distributed.worker.profile.enabled": False,
+    "distributed.admin.system-monitor.gil.enabled": False,
+}
 
 
 @dataclass(frozen=True)
@@ -42,11 +50,14 @@ class Cluster:
     @contextmanager
     def client(self, shared: Path, tasks: int) -> Iterator[Any]:
         """A `distributed.Client` for `tasks` tasks, whose workers are known to see the folder `shared`."""
+        import dask.config
+
         with ExitStack() as stack:
             if self.scheduler:
                 client = stack.enter_context(_connect(self.scheduler))
                 _require_like_minded_workers(client, shared.resolve())
             else:
+                stack.enter_context(dask.config.set(_LOCAL_SETTINGS))
                 client = stack.enter_context(_connect(stack.enter_context(self._local(tasks))))
             yield client
 

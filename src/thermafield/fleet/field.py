@@ -56,6 +56,9 @@ def write_on_cluster(file: FieldFile, model: Reconstructor, readings: xr.Dataset
                 advance(future.result())
         except KilledWorker as error:
             raise InputError("Workers keep dying, most likely for lack of memory.", "Allow each more.") from error
+    # Zarr writes each chunk under a temporary name, which a killed worker leaves behind.
+    for unfinished in file.path.glob("*/*.partial"):
+        unfinished.unlink()
 
 
 def _hold(job: _Job) -> _Job:

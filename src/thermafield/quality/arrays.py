@@ -13,16 +13,19 @@ class Ranked:
         self.count: Ints = np.count_nonzero(ordered == ordered, axis=-1)
         self._ordered: Floats = ordered.ravel()
         self._last: Ints = np.maximum(self.count - 1, 0)
-        self._starts = np.arange(0, ordered.size, ordered.shape[-1]).reshape(ordered.shape[:-1])
+        self._starts: Ints = np.arange(0, ordered.size, ordered.shape[-1]).reshape(ordered.shape[:-1])
 
     def from_bottom(self, share: float) -> Floats:
-        return self._ordered[self._starts + (self._last * share).astype(np.int64)]
+        return self._ordered[self._starts + self._rank(share)]
 
     def from_top(self, share: float) -> Floats:
-        return self._ordered[self._starts + self._last - (self._last * share).astype(np.int64)]
+        return self._ordered[self._starts + self._last - self._rank(share)]
 
     def median(self) -> Floats:
         return (self.from_bottom(0.5) + self.from_top(0.5)) / 2
+
+    def _rank(self, share: float) -> Ints:
+        return (self._last * share).astype(np.int64)
 
 
 def spells(inside: Bools) -> tuple[Ints, Ints]:

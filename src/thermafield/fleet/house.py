@@ -1,0 +1,110 @@
+"""One house's part of a fleet run: its report, and the receipt that spares the next run from making it again."""
+
+import hashlib
+import os
+import warnings
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cache
+from importlib.metadata import version
+from pathlib import Path
+
+from pydantic import BaseModel, ValidationError
+
+from thermafield.core.clock import between
+from thermafield.core.errors import InputError, ThermafieldWarning
+from thermafield.core.units import TemperatureDisplay
+from thermafield.fleet.standing import Standing, standing_of
+from thermafield.io.atomic import replacing
+from thermafield.io.csv_out import OUTPUT_MARK
+from thermafield.quality.checks import check
+from thermafield.quality.reading import read
+from thermafield.report.site_report import write_report
+
+REPORTS, RECEIPTS = "reports", ".receipts"
+
+
+@dataclass(frozen=True)
+class ReportOptions:
+    """As for the `report` command."""
+
+    method: str = "auto"
+    start: str | None = None
+    until: str | None = None
+    fahrenheit: bool = False
+
+
+class _Receipt(BaseModel):
+    fingerprint: str
+    standing: Standing
+
+
+@dataclass(frozen=True)
+class HouseJob:
+    site: Path
+    folder: Path
+    """The fleet's output. Both paths are absolute, since workers start elsewhere."""
+    key: str
+    """The name of the house's files, unique within the fleet."""
+    options: ReportOptions
+    fingerprint: str
+
+    @property
+    def report(self) -> Path:
+        return self.folder / REPORTS / f"{self.key}.html"
+
+    @property
+    def _receipt(self) -> Path:
+        return self.folder / RECEIPTS / f"{self.key}.json"
+
+    def earlier_result(self) -> Standing | None:
+        """What an earlier run found from the same files and options, if its report is still there."""
+        try:
+            receipt = _Receipt.model_validate_json(self._receipt.read_bytes())
+        except (OSError, ValidationError):
+            return None
+        return receipt.standing if receipt.fingerprint == self.fingerprint and self.report.is_file() else None
+
+    def run(self) -> Standing:
+        """Safe to repeat, and to kill at any point: the receipt exists only beside the report that it describes."""
+        self._receipt.unlink(missing_ok=True)
+        options = self.options
+        with warnings.catch_warnings(action="ignore", category=ThermafieldWarning):
+            readings = between(check(read(self.site)), options.start, options.until)
+            findings = write_report(
+                readings, self.report, options.method, display=TemperatureDisplay(options.fahrenheit)
+            )
+            standing = standing_of(findings)
+        with replacing(self._receipt) as draft:
+            draft.write_text(_Receipt(fingerprint=self.fingerprint, standing=standing).model_dump_json(), "utf-8")
+        return standing
+
+
+def fingerprint(site: Path, options: ReportOptions) -> str:
+    """Changes whenever the report might: with any file's name, size or times, the options, or thermafield's version."""
+    digest = hashlib.sha256(ascii((_version(), site, options)).encode())
+    for file in _inputs(site):
+        status = file.stat()
+        digest.update(ascii((file, status.st_size, status.st_mtime_ns, status.st_ctime_ns)).encode())
+    return digest.hexdigest()
+
+
+def _inputs(site: Path) -> Iterator[Path]:
+    """Every file that `read` might look at, in a fixed order."""
+    if not site.exists():
+        raise InputError("There is no such folder.")
+    if site.is_file():
+        yield from (
+            file for file in (site, site.with_name("sensors.csv"), site.with_name("site.toml")) if file.exists()
+        )
+    for folder, subfolders, names in os.walk(site):
+        is_output = OUTPUT_MARK in names
+        subfolders[:] = [] if is_output else sorted(name for name in subfolders if not name.startswith("."))
+        # SQLite touches its -shm file on every read.
+        wanted = (name for name in sorted(names) if not name.startswith(".") and not name.endswith((".html", "-shm")))
+        yield from () if is_output else (Path(folder, name) for name in wanted)
+
+
+@cache
+def _version() -> str:
+    return version("thermafield")

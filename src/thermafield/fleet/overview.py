@@ -1,0 +1,144 @@
+"""One page that ranks a fleet's houses by frost risk, unevenness and sensor health."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import pandas as pd
+
+from thermafield.advice.wording import amount, per_cent
+from thermafield.core.units import TemperatureDisplay
+from thermafield.fleet.result import Fleet, House
+from thermafield.fleet.standing import FAULTY_SHARE, Standing
+from thermafield.report.blocks import Block, Link, Tile, callout, details, link, table, tiles
+from thermafield.report.page import Page, Section
+
+_SHOWN, _SENSORS_NAMED = 12, 4
+
+
+def overview_page(fleet: Fleet, display: TemperatureDisplay) -> Page:
+    view = _Overview(fleet, display)
+    sections = [view.summary(), *([view.frost(), view.unevenness(), view.health()] if fleet.houses else [])]
+    return Page(
+        title=amount(len(fleet.houses) + len(fleet.failures), "house"),
+        sections=[*sections, *([view.failures()] if fleet.failures else [])],
+        subtitle="Each house’s name leads to its own report.",
+        kind="Fleet overview",
+        simulated=any(house.standing.simulated for house in fleet.houses),
+    )
+
+
+def leaders(fleet: Fleet, display: TemperatureDisplay) -> list[Tile]:
+    """The house that heads each ranking, and why."""
+    if not fleet.houses:
+        return []
+    cold, uneven, ailing = fleet.houses[0], fleet.by_unevenness()[0], fleet.by_sensor_trouble()[0]
+    frost, spread, health = cold.standing.frost, uneven.standing.evenness.night_spread, ailing.standing.health
+    if frost.chance is None or frost.expected_low is None:
+        why = f"Frost on {frost.frost_nights} of {frost.nights} nights; its record allows no forecast."
+    else:
+        why = f"Chance of frost {per_cent(frost.chance)}, with a low of about {display.level_text(frost.expected_low)}."
+    found = [Tile("Highest frost risk", _labelled(fleet, cold), why, "cold")]
+    if spread:
+        why = f"{display.difference_text(spread)} between its coldest and warmest place at night."
+        found.append(Tile("Most uneven", _labelled(fleet, uneven), why, "warm"))
+    if health.troubles:
+        why = f"{len(health.troubles)} of {health.sensors} sensors faulty or silent."
+        found.append(Tile("Worst sensor health", _labelled(fleet, ailing), why, "warn"))
+    return found
+
+
+@dataclass(frozen=True)
+class _Overview:
+    fleet: Fleet
+    display: TemperatureDisplay
+
+    def summary(self) -> Section:
+        standings = [house.standing for house in self.fleet.houses]
+        at_risk = sum(standing.frost.warning for standing in standings)
+        ailing, failed = sum(bool(standing.health.troubles) for standing in standings), len(self.fleet.failures)
+        counts = (
+            f"{amount(at_risk, 'house')} with a frost warning for the night after the last reading. "
+            f"{amount(ailing, 'house')} with sensors that need a look."
+        )
+        missing = f"No report for {amount(failed, 'house')}; the reasons are at the end of this page." if failed else ""
+        blocks = [tiles(*leaders(self.fleet, self.display)), missing and callout(missing, "bad")]
+        return Section("Where to look first", blocks, counts if standings else "", "Summary")
+
+    def frost(self) -> Section:
+        symbol = self.display.symbol
+
+        def row(standing: Standing) -> dict[str, object]:
+            frost = standing.frost
+            return {
+                "Chance of frost": None if frost.chance is None else per_cent(frost.chance),
+                f"Expected low, {symbol}": _converted(frost.expected_low, self.display.level),
+                f"Frost limit, {symbol}": self.display.level(frost.threshold),
+                "Frost nights so far": f"{frost.frost_nights} of {frost.nights}",
+                f"Lowest so far, {symbol}": self.display.level(frost.lowest),
+                "Last reading": pd.Timestamp(standing.until).tz_localize(None),
+            }
+
+        lead = (
+            "At each house’s coldest place, from its last reading through the next morning. "
+            "A house whose record allows no forecast is ranked by its share of frost nights."
+        )
+        return Section("Frost risk", self._ranking(self.fleet.houses, row), lead)
+
+    def unevenness(self) -> Section:
+        def row(standing: Standing) -> dict[str, object]:
+            evenness, difference = standing.evenness, self.display.difference
+            return {
+                f"At night, {self.display.symbol}": _converted(evenness.night_spread, difference),
+                f"By day, {self.display.symbol}": _converted(evenness.day_spread, difference),
+                "Coldest place": evenness.coldest_place,
+            }
+
+        lead = "How much warmer the crop’s warmest place is than its coldest, on average."
+        return Section("Unevenness", self._ranking(self.fleet.by_unevenness(), row), lead)
+
+    def health(self) -> Section:
+        def row(standing: Standing) -> dict[str, object]:
+            health = standing.health
+            named = [f"{sensor} ({why})" for sensor, why in health.troubles.items()]
+            more = f" and {len(named) - _SENSORS_NAMED} more" if len(named) > _SENSORS_NAMED else ""
+            return {
+                "Need a look": f"{len(named)} of {health.sensors}",
+                "Faulty readings, %": 100 * health.faulty_share,
+                "Which": ", ".join(named[:_SENSORS_NAMED]) + more or None,
+            }
+
+        lead = (
+            f"A sensor needs a look if more than {FAULTY_SHARE * 100:.0f} % of its readings are faulty, "
+            "or if it was silent on the record’s last day."
+        )
+        return Section("Sensor health", self._ranking(self.fleet.by_sensor_trouble(), row), lead)
+
+    def failures(self) -> Section:
+        rows = [{"Site": failure.site.name, "Why": failure.problem} for failure in self.fleet.failures]
+        return Section("Houses without a report", [table(pd.DataFrame(rows))], short_title="Failed")
+
+    def _ranking(self, houses: Sequence[House], row: Callable[[Standing], dict[str, object]]) -> list[Block]:
+        def rows(first: int, stop: int | None) -> Block:
+            frame = pd.DataFrame(
+                {"#": rank, "House": self._link(house), **row(house.standing)}
+                for rank, house in enumerate(houses[first:stop], first + 1)
+            )
+            return table(frame, decimals=1)
+
+        rest = len(houses) - _SHOWN
+        return [
+            rows(0, _SHOWN),
+            details(f"The other {amount(rest, 'house')}", rows(_SHOWN, None)) if rest > 0 else None,
+        ]
+
+    def _link(self, house: House) -> Link:
+        return link(_labelled(self.fleet, house), house.report.relative_to(self.fleet.folder).as_posix())
+
+
+def _labelled(fleet: Fleet, house: House) -> str:
+    name = fleet.names[house.site]
+    return f"{name} (simulated)" if house.standing.simulated and "simulated" not in name.lower() else name
+
+
+def _converted(celsius: float | None, convert: Callable[[float], float]) -> float:
+    return float("nan") if celsius is None else convert(celsius)

@@ -1,0 +1,89 @@
+"""What a fleet run found."""
+
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Self
+
+import pandas as pd
+
+from thermafield.fleet.standing import Standing
+
+
+@dataclass(frozen=True)
+class House:
+    site: Path
+    report: Path
+    standing: Standing
+    unchanged: bool
+    """True where an earlier run's report still stood."""
+
+
+@dataclass(frozen=True)
+class Failure:
+    site: Path
+    problem: str
+
+
+@dataclass(frozen=True)
+class Fleet:
+    folder: Path
+    houses: list[House]
+    """The highest risk of frost first."""
+    failures: list[Failure]
+    names: dict[Path, str]
+    """What to call the house at each site."""
+
+    @classmethod
+    def ranked(cls, folder: Path, houses: Iterable[House], failures: Iterable[Failure]) -> Self:
+        """In an order that does not depend on which worker finished first."""
+        houses = sorted(houses, key=lambda house: house.site)
+        houses.sort(key=lambda house: house.standing.frost.risk, reverse=True)
+        return cls(folder, houses, sorted(failures, key=lambda failure: failure.site), _names(houses))
+
+    @property
+    def overview(self) -> Path:
+        return self.folder / "index.html"
+
+    def by_unevenness(self) -> list[House]:
+        return sorted(self.houses, key=lambda house: -(house.standing.evenness.night_spread or 0))
+
+    def by_sensor_trouble(self) -> list[House]:
+        return sorted(self.houses, key=lambda house: house.standing.health.risk, reverse=True)
+
+    def table(self) -> pd.DataFrame:
+        """A row for each house, in °C."""
+        return pd.DataFrame([self._row(house) for house in self.houses], columns=None if self.houses else ["house"])
+
+    def summary(self) -> dict[str, Any]:
+        """For JSON."""
+        houses = [self._row(house) | {"unchanged": house.unchanged} for house in self.houses]
+        return {"overview": self.overview, "houses": houses, "failures": self.failures}
+
+    def _row(self, house: House) -> dict[str, Any]:
+        standing, frost, health = house.standing, house.standing.frost, house.standing.health
+        return {
+            "house": self.names[house.site],
+            "simulated": standing.simulated,
+            "last_reading": standing.until,
+            "frost_threshold": frost.threshold,
+            "frost_chance": frost.chance,
+            "frost_warning": frost.warning,
+            **frost.model_dump(include={"expected_low", "nights", "frost_nights", "lowest"}),
+            **standing.evenness.model_dump(),
+            "sensors": health.sensors,
+            "sensors_in_trouble": len(health.troubles),
+            "faulty_share": health.faulty_share,
+            "site": str(house.site),
+            "report": house.report.relative_to(self.folder).as_posix(),
+        }
+
+
+def _names(houses: list[House]) -> dict[Path, str]:
+    """Each house's own name; where two share one, as with a copied site.toml, the shortest telling end of the path."""
+    names = {house.site: house.standing.name or house.site.name for house in houses}
+    for depth in range(1, max((len(site.parts) for site in names), default=0) + 1):
+        uses = Counter(names.values())
+        names |= {site: Path(*site.parts[-depth:]).as_posix() for site, name in names.items() if uses[name] > 1}
+    return names
