@@ -29,7 +29,8 @@ USEFUL_GAIN = 0.05
 """The share of the plain mean's RMSE that a map must save to count as better."""
 
 _SCORED_FRAMES = 500
-_REFITTED_READINGS = 500_000
+_EVALUATED_READINGS = 1_000_000
+_GLANCED_READINGS = 60_000
 _SHOWN = ("count", "rmse", "mae", "bias")
 _POLE_WIDTH = 0.002
 """Of the house's longer side: sensors this close in plan hang on one pole."""
@@ -58,7 +59,7 @@ def evaluate_field(
     Poles are hidden only where some have several sensors. A fold that one method cannot do, such as the one that
     hides a hybrid's only mast, is left out for all, which `count` shows.
     """
-    holdout, table = _Holdout(readings, folds), []
+    holdout, table = _Holdout(readings, folds, _EVALUATED_READINGS), []
     for hidden in hide:
         groups = holdout.groups(hidden)
         if hidden == "poles" and not FEWEST_SENSORS <= groups.max() + 1 < len(groups):
@@ -79,7 +80,7 @@ def beats_the_mean(table: pd.DataFrame, method: str) -> bool:
 def map_trust(readings: xr.Dataset, method: str = "auto", folds: int = 6) -> Trust | None:
     """One method against the plain mean at hidden sensors. None where there are too few sensors to tell."""
     try:
-        holdout = _Holdout(readings, folds)
+        holdout = _Holdout(readings, folds, _GLANCED_READINGS)
         results = holdout.compare([method], holdout.groups("sensors"))
     except InputError:
         return None
@@ -93,9 +94,9 @@ def _share(rmse: float, plain: float) -> float:
 
 
 class _Holdout:
-    def __init__(self, readings: xr.Dataset, folds: int) -> None:
+    def __init__(self, readings: xr.Dataset, folds: int, most_readings: int) -> None:
         readings = checked(readings)
-        self._readings = readings.isel(time=slice(None, None, _stride(readings["temperature"].size)))
+        self._readings = readings.isel(time=slice(None, None, _stride(readings["temperature"].size / most_readings)))
         self._folds = folds
         self._sensors = placed_sensors(self._readings)
         self._rows = sample_rows(self._sensors.values, _SCORED_FRAMES)
@@ -134,9 +135,9 @@ class _Holdout:
         return found, pd.Series(np.sqrt(frame_means(np.square(estimate - truth).T)), names, name="rmse")
 
 
-def _stride(readings: int) -> int:
+def _stride(excess: float) -> int:
     """A record too long to refit many times is thinned, by a prime so that the frames kept fall at all hours."""
-    return next((step for step in (1, 7, 13, 29, 59, 127, 251) if readings <= step * _REFITTED_READINGS), 509)
+    return next((step for step in (1, 5, 7, 13, 29, 59, 127, 251) if step >= excess), 509)
 
 
 def _poles(readings: xr.Dataset, at: Floats) -> Ints:

@@ -1,5 +1,6 @@
 """The default: history estimates every sensor that is missing, and kriging spreads the complete frame."""
 
+import hashlib
 from collections.abc import Iterator
 
 import numpy as np
@@ -13,7 +14,7 @@ from thermafield.core.geometry import bounds
 from thermafield.core.schema import positions, sensor_names
 from thermafield.field.base import Reconstructor, Surface
 from thermafield.field.calibrated_map import fit_map
-from thermafield.field.conditions import Circumstances
+from thermafield.field.conditions import WEATHER, Circumstances
 from thermafield.field.history import Completion, History
 from thermafield.field.kriged_surface import Frames, KrigedSurface
 from thermafield.field.kriging import Kriging
@@ -34,10 +35,14 @@ class Auto(Reconstructor):
         values = usable(readings)
         require_readings(values)
         heard = ~np.isnan(values).all(axis=0)
-        self._names, self._step = list(np.array(sensor_names(readings))[heard]), step_of(readings)
-        values, at, self._noise = values[:, heard], positions(readings)[heard], sensor_noise(readings)[heard]
+        self._names, self._step = np.array(sensor_names(readings))[heard].tolist(), step_of(readings)
+        values, at, self._noise = (
+            values.astype(np.float32).compress(heard, axis=1),
+            positions(readings)[heard],
+            sensor_noise(readings)[heard],
+        )
         self._history, self._map, self._plain = None, None, None
-        self._last: tuple[Floats, Floats, Completion] | None = None
+        self._last: tuple[bytes, Completion] | None = None
         if not is_flat(values):
             self._history = History(learn_pattern(at, values, self._noise), values, self._circumstances(readings))
             if covariance := self._history.pattern.covariance:
@@ -67,7 +72,7 @@ class Auto(Reconstructor):
                 if on_map.all():
                     yield error._replace(sensors=np.cumsum(placed)[error.sensors] - 1)
                 elif on_map.any():
-                    factor = np.linalg.qr(error.factor[:, on_map], mode="r")
+                    factor = np.linalg.qr(error.factor[:, on_map]).R
                     yield GapError(error.rows, np.cumsum(placed)[error.sensors[on_map]] - 1, factor)
 
         squares = np.einsum("ts,ts->t", completion.scale, completion.scale)
@@ -76,21 +81,23 @@ class Auto(Reconstructor):
         return KrigedSurface(self._map.system, frames, points, bounds(readings))
 
     def _at_sensors(self, readings: xr.Dataset) -> tuple[Floats, Floats]:
-        values, names = usable(readings), sensor_names(readings)
-        known = np.isin(names, self._names)
-        estimate, std = np.full((2, *values.shape), np.nan)
         if self._history is None:
-            estimate[:], std[:] = frame_means(values)[:, None], 2 * np.sqrt(self._noise.max())
-            return estimate, np.where(np.isnan(estimate), np.nan, std)
-        completion = self._complete(self._history, readings)
-        deviation = np.full(completion.values.shape, np.nan)
+            level, count = frame_means(usable(readings))[:, None], readings.sizes["sensor"]
+            std = np.where(np.isnan(level), np.nan, 2 * np.sqrt(self._noise.max()))
+            return level.repeat(count, axis=1), std.repeat(count, axis=1)
+        completion, names = self._complete(self._history, readings), sensor_names(readings)
+        std = np.full(completion.values.shape, np.nan, np.float32)
         for error in gap_errors(self._history.pattern.precision, completion.missing):
-            deviation[error.rows[:, None], error.sensors] = np.linalg.norm(error.factor, axis=0)
-        columns = [self._names.index(name) for name in np.array(names)[known]]
-        estimate[:, known] = completion.values[:, columns]
-        std[:, known] = np.maximum(deviation * completion.scale, np.sqrt(self._noise))[:, columns]
-        if not known.all():
-            estimate[:, ~known], std[:, ~known] = self._never_heard(readings, completion.values, ~known)
+            std[error.rows[:, None], error.sensors] = np.linalg.norm(error.factor, axis=0)
+        std *= completion.scale
+        np.maximum(std, np.sqrt(self._noise), out=std)
+        if names == self._names:
+            return completion.values, std
+        column_of = {name: column for column, name in enumerate(self._names)}
+        columns = np.array([column_of.get(name, -1) for name in names])
+        estimate, std, unheard = completion.values[:, columns], std[:, columns], columns < 0
+        if unheard.any():
+            estimate[:, unheard], std[:, unheard] = self._never_heard(readings, completion.values, unheard)
         return estimate, std
 
     def _never_heard(self, readings: xr.Dataset, complete: Floats, unheard: Bools) -> tuple[Floats, Floats]:
@@ -109,24 +116,23 @@ class Auto(Reconstructor):
 
     def _complete(self, history: History, readings: xr.Dataset) -> Completion:
         """The fitted sensors' readings with their gaps filled. The last answer is kept, as callers often ask again."""
-        values, circumstances = self._fitted_columns(readings), self._circumstances(readings)
-        context = np.column_stack([circumstances.day, circumstances.phase, *circumstances.weather.values()])
-        last = self._last
-        if last is None or not all(
-            np.array_equal(*pair, equal_nan=True) for pair in ((last[0], values), (last[1], context))
-        ):
-            last = self._last = values, context, history.complete(values, circumstances)
-        return last[2]
+        fingerprint, last = _fingerprint(readings), self._last
+        if last is None or last[0] != fingerprint:
+            last = self._last = (
+                fingerprint,
+                history.complete(self._fitted_columns(readings), self._circumstances(readings)),
+            )
+        return last[1]
 
     def _circumstances(self, readings: xr.Dataset) -> Circumstances:
         in_sun, sunlit = readings["flag"] == Flag.SUN, None
         if in_sun.any():
-            raw = readings["temperature"].where(in_sun).transpose("time", "sensor")
+            raw = readings["temperature"].astype(np.float32).where(in_sun).transpose("time", "sensor")
             sunlit = raw.reindex(sensor=self._names).to_numpy()
         return Circumstances.of(readings, self._step, sunlit)
 
     def _fitted_columns(self, readings: xr.Dataset) -> Floats:
-        values, names = usable(readings), sensor_names(readings)
+        values, names = usable(readings).astype(np.float32), sensor_names(readings)
         if names == self._names:
             return values
         column_of = {name: column for column, name in enumerate(names)}
@@ -140,3 +146,12 @@ class Auto(Reconstructor):
         return np.pad(values, ((0, 0), (0, 1)), constant_values=np.nan)[
             :, [column_of.get(name, -1) for name in self._names]
         ]
+
+
+def _fingerprint(readings: xr.Dataset) -> bytes:
+    digest = hashlib.sha256(repr((sensor_names(readings), readings.attrs.get("timezone"))).encode())
+    for name in ("time", "temperature", "flag", "offset", *WEATHER):
+        if name in readings.variables:
+            digest.update(name.encode())
+            digest.update(np.ascontiguousarray(readings.variables[name].values).view(np.uint8).data)
+    return digest.digest()

@@ -93,12 +93,11 @@ class Reconstructor(ABC):
     def fill(self, readings: xr.Dataset) -> xr.Dataset:
         """`temperature` and `std` as (time, sensor): the reading where it is usable, and an estimate elsewhere."""
         readings = self._ready(readings)
-        values, (estimate, std) = usable(readings), self._at_sensors(readings)
+        (estimate, std), values = self._at_sensors(readings), usable(readings)
         measured = np.isfinite(values)
-        fields = {
-            "temperature": np.where(measured, values, estimate),
-            "std": np.where(measured, np.sqrt(sensor_noise(readings)), std),
-        }
+        np.copyto(values, estimate, where=~measured)
+        np.copyto(std, np.sqrt(sensor_noise(readings)), where=measured)
+        fields = {"temperature": values, "std": std}
         about_sensors = {
             name: column for name, column in readings.coords.variables.items() if column.dims == ("sensor",)
         }
@@ -116,7 +115,7 @@ class Reconstructor(ABC):
     def _surface(self, readings: xr.Dataset, points: Floats) -> Surface: ...
 
     def _at_sensors(self, readings: xr.Dataset) -> tuple[Floats, Floats]:
-        """(time, sensor) estimate and std. Only those of the missing readings are used."""
+        """(time, sensor) estimate and std. Only those of the missing readings are used, and std is the caller's."""
         at = positions(readings)
         placed = np.isfinite(at[:, 0])
         surface = self.surface(readings, at[placed])

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
-from thermafield.core.arrays import Floats
+from thermafield.core.arrays import Bools, Floats, Ints, blocks
 from thermafield.core.clock import day_numbers, hour_of_day, step_of
 
 WEATHER = ("outside_temperature", "outside_radiation", "wind_speed", "vent", "heating", "screen")
@@ -16,6 +16,8 @@ DAYS_A_YEAR = 365.25
 _HALF_HOUR = pd.Timedelta("30min")
 _SEASONAL_STEP = pd.Timedelta("12h")
 _SEASONAL_MEMORY_ROWS = 3.0
+_MARGIN_MEMORIES = 160
+"""Ten times the longest memory in use, after which nothing of a reading is left."""
 
 
 @dataclass(frozen=True)
@@ -44,21 +46,40 @@ class Circumstances:
         return cls(2 * np.pi * hour_of_day(readings) / 24, day, _HALF_HOUR / step, weather, sunlit)
 
 
-def describe_conditions(kept: Floats, circumstances: Circumstances, weather: tuple[str, ...]) -> dict[str, Floats]:
-    """Groups of (time, feature) values, from the complete (time, sensor) readings of the sensors that remain."""
+def describe_conditions(
+    filled: Floats, kept: Bools, circumstances: Circumstances, weather: tuple[str, ...], rows: Ints
+) -> dict[str, Floats]:
+    """Groups of (row, feature) values for some rising rows of complete readings, from the kept sensors alone."""
+    margin, parts = int(np.ceil(_MARGIN_MEMORIES * circumstances.memory)), []
+    for block in blocks(len(filled), int(kept.sum())):
+        inside = rows[(rows >= block.start) & (rows < block.stop)]
+        if len(inside):
+            window = slice(max(inside[0] - margin, 0), inside[-1] + margin)
+            readings = filled[window, kept].astype(float)
+            if circumstances.sunlit is not None:
+                sunlit = circumstances.sunlit[window, kept]
+                readings = np.where(np.isnan(sunlit), readings, sunlit)
+            groups = _groups(readings, circumstances.phase[window, None], circumstances.memory)
+            parts.append({name: group[inside - window.start] for name, group in groups.items()})
+    features = {name: np.vstack([part[name] for part in parts]) for name in parts[0]}
+    if weather:
+        features["weather"] = np.column_stack([circumstances.weather[name][rows] for name in weather])
+    return features
 
+
+def _groups(kept: Floats, phase: Floats, memory: float) -> dict[str, Floats]:
     def recent(series: Floats, memories: float) -> Floats:
-        share = 1 - np.exp(-1 / (memories * circumstances.memory))
+        share = 1 - np.exp(-1 / (memories * memory))
         smoothed: Floats = pd.DataFrame(series).ewm(alpha=share).mean().to_numpy()
         return smoothed
 
     def coming(series: Floats, memories: float) -> Floats:
         return recent(series[::-1], memories)[::-1]
 
-    level, phase = kept.mean(axis=1, keepdims=True), circumstances.phase[:, None]
+    level = kept.mean(axis=1, keepdims=True)
     anomalies = kept - level
     just_before = recent(anomalies, 1)
-    groups = {
+    return {
         "level": level,
         "anomalies": anomalies,
         "steady_anomalies": (just_before + coming(anomalies, 1)) / 2,
@@ -69,6 +90,3 @@ def describe_conditions(kept: Floats, circumstances: Circumstances, weather: tup
         "clock": np.hstack([np.cos(phase), np.sin(phase)]),
         "harmonics": np.hstack([wave(order * phase) for order in (1, 2, 3) for wave in (np.cos, np.sin)]),
     }
-    if weather:
-        groups["weather"] = np.column_stack([circumstances.weather[name] for name in weather])
-    return groups

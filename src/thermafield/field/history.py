@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from thermafield.core.arrays import Bools, Floats, Ints
+from thermafield.core.arrays import Bools, Floats, Ints, blocks
 from thermafield.field.conditions import Circumstances
 from thermafield.field.pattern import Pattern
 from thermafield.field.virtual_sensors import FEWEST_SURVEY_FRAMES, Survey, VirtualSensors
@@ -53,34 +53,57 @@ class History:
 
     def complete(self, values: Floats, circumstances: Circumstances) -> Completion:
         missing = np.isnan(values)
-        scale = np.zeros(values.shape, np.float32)
+        completion = Completion(self.pattern.fill(values), missing, np.zeros(values.shape, np.float32), [])
         if not missing.any():
-            return Completion(values, missing, scale, [])
-        known_record = values.shape == self._values.shape and np.array_equal(values, self._values, equal_nan=True)
-        plain = self._filled if known_record else self.pattern.fill(values)
-        filled, notes = np.where(missing, plain, values), []
-
-        rows, sensors, before, after = gap_cells(missing)
-        residuals = np.pad(self._residuals(plain, missing), ((0, 1), (0, 0)), constant_values=np.nan)
-        shift, remaining = bridge(
-            self._persistence, rows - before, after - rows, residuals[before, sensors], residuals[after, sensors]
-        )
-        filled[rows, sensors] += shift
-        scale[rows, sensors] = self.pattern.scale * self.pattern.unrest(plain)[rows] * remaining
-
-        away = np.zeros_like(missing)
-        away[rows, sensors] = after - before > min(max(_LONG_GAP_MEMORIES * circumstances.memory, 12), len(values))
-        away[np.isnan(plain[:, 0])] = False
+            return completion
+        long_gap = min(max(_LONG_GAP_MEMORIES * circumstances.memory, 12), len(values))
+        away = self._bridge(completion, long_gap)
         weather = tuple(name for name in circumstances.weather if _well_covered(circumstances.weather[name]))
-        for gone, thinned in _removals(away):
+        for gone, rows in _removals(away):
             if virtual := self._virtual_sensors(gone, weather):
-                estimates, cells = virtual.estimate(filled, circumstances, thinned), np.ix_(thinned, gone)
-                filled[cells] = np.where(away[cells], estimates.values, filled[cells])
-                scale[cells] = np.where(away[cells], estimates.scale, scale[cells])
-                recent = circumstances.day[thinned] > circumstances.day[-1] - _RECENT_DAYS
-                notes += [SURVEY_AGAIN] if recent.any() and np.mean(estimates.novelty[recent] > 1) > 0.1 else []
-                notes += [PATTERN_DID_NOT_LAST] if virtual.learnt_share < 0.5 else []
-        return Completion(filled, missing, scale, notes)
+                self._stand_in(virtual, completion, circumstances, away, gone, rows)
+        return completion
+
+    def _bridge(self, completion: Completion, long_gap: float) -> Bools:
+        """Ties each gap to the readings at its ends. Returns the values that lie in gaps longer than `long_gap`."""
+        filled, missing = completion.values, completion.missing
+        residuals, away = self._residuals(filled, missing), np.zeros_like(missing)
+        usual_scale = self.pattern.scale * self.pattern.unrest(filled)
+        for block in blocks(*missing.T.shape):
+            rows, sensors, before, after = gap_cells(missing[:, block])
+            ends = np.pad(residuals[:, block], ((0, 1), (0, 0)), constant_values=np.nan)
+            shift, remaining = bridge(
+                self._persistence, rows - before, after - rows, ends[before, sensors], ends[after, sensors]
+            )
+            cells = rows, sensors + block.start
+            filled[cells] += shift
+            completion.scale[cells] = usual_scale[rows] * remaining
+            away[cells] = (after - before > long_gap) & np.isfinite(usual_scale[rows])
+        return away
+
+    def _stand_in(
+        self,
+        virtual: VirtualSensors,
+        completion: Completion,
+        circumstances: Circumstances,
+        away: Bools,
+        gone: Bools,
+        rows: Ints,
+    ) -> None:
+        novelty = np.empty(len(rows))
+        for block in blocks(len(rows), len(gone)):
+            estimates, cells = (
+                virtual.estimate(completion.values, circumstances, rows[block]),
+                np.ix_(rows[block], gone),
+            )
+            completion.values[cells] = np.where(away[cells], estimates.values, completion.values[cells])
+            completion.scale[cells] = np.where(away[cells], estimates.scale, completion.scale[cells])
+            novelty[block] = estimates.novelty
+        recent = circumstances.day[rows] > circumstances.day[-1] - _RECENT_DAYS
+        if recent.any() and np.mean(novelty[recent] > 1) > 0.1:
+            completion.notes.append(SURVEY_AGAIN)
+        if virtual.learnt_share < 0.5:
+            completion.notes.append(PATTERN_DID_NOT_LAST)
 
     @cached_property
     def _filled(self) -> Floats:
@@ -93,7 +116,9 @@ class History:
     def _residuals(self, filled: Floats, missing: Bools) -> Floats:
         """How much warmer each reading is than the other sensors say."""
         precision = self.pattern.precision
-        residuals: Floats = ((filled - self.pattern.usual) @ (precision / np.diag(precision))).astype(np.float32)
+        weights = precision / np.diag(precision)
+        residuals: Floats = filled @ weights.astype(filled.dtype)
+        residuals -= self.pattern.usual @ weights
         residuals[missing] = np.nan
         return residuals
 

@@ -52,7 +52,7 @@ class KrigedSurface(Surface):
         self._draws: dict[int, tuple[Floats, Floats]] = {}
 
     def estimate(self, rows: Rows) -> Floats:
-        values = self._frames.values[rows]
+        values = self._frames.values[rows].astype(float, copy=False)
         level = values.mean(axis=1, keepdims=True)
         estimate: Floats = np.hstack([values - level, level]).astype(self._precision) @ self._weights_and_ones
         return estimate

@@ -37,8 +37,7 @@ class Pattern:
         return self.scatter + np.outer(self.usual, self.usual)
 
     def fill(self, values: Floats) -> Floats:
-        filled: Floats = fill_gaps(self.precision, values - self.usual) + self.usual
-        return filled
+        return fill_gaps(self.precision, values, self.usual)
 
     def unrest(self, filled: Floats) -> Floats:
         """For each complete frame, how uneven the house is against its usual self, as a factor on errors."""
@@ -49,7 +48,7 @@ class Pattern:
 
 def learn_pattern(at: Floats, values: Floats, noise: Floats) -> Pattern:
     """From (time, sensor) values in which some sensors differ. Rows of `at` are NaN for unplaced sensors."""
-    sample, placed = values[telling_rows(values, _FRAMES)], np.isfinite(at[:, 0])
+    sample, placed = values[telling_rows(values, _FRAMES)].astype(float), np.isfinite(at[:, 0])
     gappy, among_placed = bool(np.isnan(sample).any()), np.ix_(placed, placed)
     moment = np.eye(len(at)) * np.nanmean(np.square(sample - frame_means(sample)[:, None]))
     covariance = prior_covariance(at[placed], moment[among_placed]) if placed.sum() > 1 else None

@@ -87,11 +87,7 @@ class VirtualSensors:
         return Estimates(values, np.outer(widening, self._scale), novelty)
 
     def _features(self, filled: Floats, circumstances: Circumstances, rows: Ints) -> Features:
-        kept = filled[:, ~self._gone]
-        if circumstances.sunlit is not None:
-            sunlit = circumstances.sunlit[:, ~self._gone]
-            kept = np.where(np.isnan(sunlit), kept, sunlit)
-        return _rows(describe_conditions(kept, circumstances, self._weather), rows)
+        return describe_conditions(filled, ~self._gone, circumstances, self._weather, rows)
 
     def _simple(self, frames: Floats) -> tuple[Floats, Floats]:
         kept = frames[:, ~self._gone]
@@ -147,7 +143,7 @@ def _distance_to(marks: Floats, values: Floats) -> Floats:
     return distance
 
 
-def _rows(features: Features, rows: Ints | slice) -> Features:
+def _rows(features: Features, rows: slice) -> Features:
     return {name: group[rows] for name, group in features.items()}
 
 

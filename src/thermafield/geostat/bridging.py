@@ -3,6 +3,7 @@
 import numpy as np
 
 from thermafield.core.arrays import Bools, Floats, Ints
+from thermafield.geostat.gaps import frame_means
 
 _LAGS = 2 ** np.arange(9)
 _COMPARED_READINGS = 100_000
@@ -22,8 +23,8 @@ def gap_cells(missing: Bools) -> tuple[Ints, Ints, Ints, Ints]:
 
 def persistence(residuals: Floats) -> Floats:
     """The correlation of (row, sensor) residuals with themselves, by lag from 0. It is zero at the last lag."""
-    size = np.sqrt(np.nansum(np.square(residuals), axis=0) / np.maximum(np.isfinite(residuals).sum(axis=0), 1)) + 1e-9
     stride, found = 1 + residuals.size // _COMPARED_READINGS, []
+    size = np.sqrt(frame_means(np.square(residuals[::stride].T))) + 1e-9
     for lag in _LAGS:
         early, late = residuals[:-lag:stride] / size, residuals[lag::stride] / size
         both = np.isfinite(early) & np.isfinite(late)

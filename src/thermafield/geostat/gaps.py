@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from thermafield.core.arrays import Bools, Floats, Ints
+from thermafield.core.arrays import Bools, Floats, Ints, blocks
 
 _BATCH_ELEMENTS = 2_000_000
 
@@ -34,30 +34,41 @@ def frame_means(values: Floats) -> Floats:
     return means
 
 
-def fill_gaps(precision: Floats, values: Floats) -> Floats:
-    """(frame, sensor) values with each NaN replaced by its kriged estimate. Frames with no reading stay NaN."""
-    missing = np.isnan(values)
-    if not missing.any():
+def fill_gaps(precision: Floats, values: Floats, usual: Floats | float = 0.0) -> Floats:
+    """(frame, sensor) values with each NaN replaced by its kriged estimate. Frames with no reading stay NaN.
+
+    `usual` is each sensor's known difference from the frame's level.
+    """
+    if not np.isnan(values).any():
         return values
+    filled = values.copy()
+    for block in blocks(*values.shape):
+        np.copyto(filled[block], _estimates(precision, values[block] - usual) + usual, where=np.isnan(values[block]))
+    return filled
+
+
+def _estimates(precision: Floats, values: Floats) -> Floats:
+    missing = np.isnan(values)
     level = frame_means(values)[:, None]
     filled = np.where(missing, 0.0, values - level)
     pull = filled @ precision
-    for groups, sensors, blocks in _missing_blocks(precision, missing):
+    for groups, sensors, matrices in _missing_blocks(precision, missing):
         sizes = np.fromiter(map(len, groups), int)
         alone = np.flatnonzero(sizes == 1)
         if len(alone):
             rows = np.array([groups[group] for group in alone])
-            filled[rows, sensors[alone]] = -np.linalg.solve(blocks[alone], pull[rows, sensors[alone], None])[..., 0]
+            filled[rows, sensors[alone]] = -np.linalg.solve(matrices[alone], pull[rows, sensors[alone], None])[..., 0]
         for group in np.flatnonzero(sizes > 1):
             cells = np.ix_(groups[group], sensors[group])
-            filled[cells] = -np.linalg.solve(blocks[group], pull[cells].T).T
-    return np.where(missing, filled + level, values)
+            filled[cells] = -np.linalg.solve(matrices[group], pull[cells].T).T
+    estimates: Floats = filled + level
+    return estimates
 
 
 def gap_errors(precision: Floats, missing: Bools) -> Iterator[GapError]:
     """One error for each distinct set of missing sensors, bar the complete frames and the empty ones."""
-    for groups, sensors, blocks in _missing_blocks(precision, missing):
-        yield from map(GapError, groups, sensors, np.linalg.inv(np.linalg.cholesky(blocks)))
+    for groups, sensors, matrices in _missing_blocks(precision, missing):
+        yield from map(GapError, groups, sensors, np.linalg.inv(np.linalg.cholesky(matrices)))
 
 
 def leave_one_out(precision: Floats, values: Floats) -> tuple[Floats, Floats]:

@@ -1,6 +1,7 @@
 """The one ordinary kriging system. Its weights depend on positions alone, so they serve every frame."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -31,8 +32,8 @@ class Weights:
     """The part of it that belongs to the air between the sensors, and not to a reading."""
 
 
-def precision_for(points: Floats) -> type[np.float64 | np.float32]:
-    return np.float64 if len(points) <= DOUBLE_PRECISION_POINTS else np.float32
+def precision_for(points: Floats) -> np.dtype[np.floating[Any]]:
+    return np.dtype(np.float64) if len(points) <= DOUBLE_PRECISION_POINTS else np.dtype(np.float32)
 
 
 class KrigingSystem:

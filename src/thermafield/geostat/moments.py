@@ -14,7 +14,7 @@ def telling_rows(values: Floats, most: int) -> Ints:
     """Up to `most` frames to learn from, with an equal share for each sensor, however short its record."""
     known = np.isfinite(values)
     known[np.count_nonzero(known, axis=1) < 2] = False
-    weight = known @ (1 / np.maximum(np.count_nonzero(known, axis=0), 1)).astype(np.float32)
+    weight = np.einsum("ts,s->t", known, 1 / np.maximum(np.count_nonzero(known, axis=0), 1))
     if np.count_nonzero(weight) <= most:
         return np.flatnonzero(weight)
     running = np.cumsum(weight, dtype=float)
@@ -27,8 +27,8 @@ def anomaly_moments(values: Floats, covariance: Floats, usual: Floats | float = 
     This is one step of expectation-maximisation.
     """
     precision = contrast_precision(covariance)
-    anomalies = fill_gaps(precision, values - usual) + usual
-    anomalies -= anomalies.mean(axis=1, keepdims=True)
+    anomalies = fill_gaps(precision, values, usual)
+    anomalies = anomalies - anomalies.mean(axis=1, keepdims=True)
     centre = np.median(anomalies, axis=0)
     limit = _WILDEST * np.quantile(np.abs(anomalies - centre), 0.9, axis=0) / 1.645
     anomalies = np.clip(anomalies, centre - limit, centre + limit)
