@@ -7,11 +7,12 @@ however much lies before it.
 import sqlite3
 from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager
-from itertools import chain
+from itertools import chain, islice
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from thermafield.io.sqlite import Migrations, open_for_writing, snapshot, transaction
 
@@ -37,6 +38,7 @@ Row = tuple[int, int, float]
 
 _ROW_TYPE = np.dtype([("time", np.int64), ("series", np.int32), ("value", np.float64)])
 _ROWS_IN_A_STATEMENT = (256, 16, 1)
+_ROWS_AT_A_TIME = 250_000
 _LAST_TIME = np.iinfo(np.int64).max
 _SAME_VALUE = 1e-6
 
@@ -50,11 +52,16 @@ def has_database(folder: Path) -> bool:
 
 
 def stored_readings(
-    folder: Path, since: float = -1e12, until: float = 1e12, variable: str | None = None
+    folder: Path,
+    since: float = -1e12,
+    until: float = 1e12,
+    variable: str | None = None,
+    every: pd.Timedelta | None = None,
 ) -> pd.DataFrame:
     """A long table of time (UTC), sensor, variable and value, between two times in seconds since 1970.
 
-    What a sensor sent after it was retired is left out. A folder with no database gives no rows.
+    With `every`, each series keeps only the reading nearest to each multiple of it. What a sensor sent after it was
+    retired is left out. A folder with no database gives no rows.
     """
     series, rows = [], np.empty(0, _ROW_TYPE)
     if has_database(folder):
@@ -66,7 +73,10 @@ def stored_readings(
             query = "SELECT time, series, value FROM readings WHERE time BETWEEN ? AND ?"
             if variable:
                 query += f" AND series IN ({','.join(str(row[0]) for row in series if row[2] == variable)})"
-            rows = np.fromiter(database.execute(query, (round(since * 1000), round(until * 1000))), _ROW_TYPE)
+            cursor, parts = database.execute(query, (round(since * 1000), round(until * 1000))), [rows]
+            while len(part := np.fromiter(islice(cursor, _ROWS_AT_A_TIME), _ROW_TYPE)):
+                parts.append(_thinned(part, every))
+            rows = _thinned(np.concatenate(parts), every)
     about = pd.DataFrame(series, columns=["id", "sensor", "variable", "until"])
     which = pd.Index(about["id"]).get_indexer(pd.Index(rows["series"]))
     counted = rows["time"] < about["until"].to_numpy(np.int64)[which]
@@ -79,6 +89,16 @@ def stored_readings(
             "value": rows["value"],
         }
     )
+
+
+def _thinned(rows: NDArray[np.void], every: pd.Timedelta | None) -> NDArray[np.void]:
+    if every is None or not len(rows):
+        return rows
+    step = every // pd.Timedelta(milliseconds=1)
+    frame = (rows["time"] + step // 2) // step
+    nearest_first = np.argsort(np.abs(rows["time"] - frame * step), kind="stable")
+    cell = frame * (rows["series"].max() + 1) + rows["series"]
+    return rows[nearest_first[np.unique(cell[nearest_first], return_index=True)[1]]]
 
 
 def retired_sensors(folder: Path) -> dict[str, float]:

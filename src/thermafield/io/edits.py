@@ -9,6 +9,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from thermafield.core.schema import AXES
@@ -52,33 +53,37 @@ def record_edits(database: Database, edits: Mapping[str, Any], site: Site, senso
                 database.connection.execute("REPLACE INTO edits VALUES (?, ?, ?)", row)
 
 
-def with_settings(site: Site, settings: Mapping[str, Any]) -> Site:
+def with_settings(site: Site, settings: Mapping[str, Any], otherwise: Site | None = None) -> Site:
+    """A setting of None takes its value from `otherwise`."""
     whole = site.model_dump(by_alias=True, exclude_defaults=True)
     for key, value in settings.items():
         table, _, name = key.rpartition(".")
-        (whole.setdefault(table, {}) if table else whole)[name] = value
+        (whole.setdefault(table, {}) if table else whole)[name] = (
+            _typed(key, otherwise or site, None) if value is None else value
+        )
     return Site.model_validate(whole)
+
+
+def present_rows(sensors: pd.DataFrame | None) -> dict[str, str]:
+    """For the name that each sensor's readings go by, its row: the last one, if it has moved."""
+    return {} if sensors is None else dict(zip(sensors["source"], sensors.index, strict=True))
 
 
 def _typed(key: str, site: Site, sensors: pd.DataFrame | None) -> Any:
     if not key.startswith(POSITION):
         table, _, name = key.rpartition(".")
         return getattr(getattr(site, table) if table else site, name)
-    sensor = key.removeprefix(POSITION)
-    if sensors is None or sensor not in sensors.index:
+    row = present_rows(sensors).get(key.removeprefix(POSITION))
+    if sensors is None or row is None:
         return None
-    place = [None if pd.isna(value) else float(value) for value in sensors.loc[[sensor], list(AXES)].iloc[-1]]
+    place = [None if pd.isna(value) else value for value in sensors.loc[[row], list(AXES)].to_numpy(float)[0].tolist()]
     return place if any(value is not None for value in place) else None
 
 
 def _with_places(sensors: pd.DataFrame | None, places: Mapping[str, list[float | None]]) -> pd.DataFrame:
-    if sensors is None:
-        sensors = pd.DataFrame(columns=AXES, index=pd.Index([], dtype=str, name="sensor"), dtype=float)
-    unlisted = pd.Index([name for name in places if name not in sensors.index], dtype=str, name="sensor")
-    sensors = pd.concat([sensors, sensors.iloc[:0].reindex(unlisted)])
-    at = sensors[list(AXES)].to_numpy(float, copy=True)
-    last_rows = {name: row for row, name in enumerate(sensors.index)}
-    for name, place in places.items():
-        at[last_rows[name]] = place
-    sensors[list(AXES)] = at
+    rows = present_rows(sensors)
+    unlisted = pd.Index([name for name in places if name not in rows], dtype=str, name="sensor")
+    added = pd.DataFrame({**dict.fromkeys(AXES, float("nan")), "file": "", "channel": "", "source": unlisted}, unlisted)
+    sensors = added if sensors is None else pd.concat([sensors, added])
+    sensors.loc[[rows.get(name, name) for name in places], list(AXES)] = np.array(list(places.values()), float)
     return sensors

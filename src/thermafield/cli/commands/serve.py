@@ -1,0 +1,61 @@
+"""`thermafield serve`."""
+
+import importlib.util
+import sys
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from thermafield.cli.options import Fahrenheit
+from thermafield.cli.output import show
+from thermafield.core.errors import InputError
+from thermafield.core.units import TemperatureDisplay
+
+
+class Role(StrEnum):
+    SEND = "send"
+    VIEW = "view"
+    ADMIN = "admin"
+
+
+def command(
+    sites: Annotated[list[Path] | None, typer.Argument(metavar="SITE...", help="A folder for each house.")] = None,
+    demo: Annotated[bool, typer.Option("--demo", help="Play the simulated house.")] = False,
+    host: Annotated[str, typer.Option(help="0.0.0.0 lets other devices in.")] = "127.0.0.1",
+    port: Annotated[int, typer.Option(min=0, max=65535, help="0 takes any free one.")] = 8321,
+    state: Annotated[
+        Path | None, typer.Option(metavar="FOLDER", help="For tokens and incidents. By default SITE/.thermafield.")
+    ] = None,
+    config: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Alerts and MQTT. By default service.toml in the state folder.")
+    ] = None,
+    fahrenheit: Fahrenheit = False,
+    new_token: Annotated[Role | None, typer.Option(help="Only print a new token.")] = None,
+    backup: Annotated[
+        Path | None, typer.Option(metavar="FOLDER", help="Only copy the databases there. Safe while it runs.")
+    ] = None,
+) -> None:
+    """Take live readings, show the map on a phone, and send frost alerts."""
+    if not all(importlib.util.find_spec(name) for name in ("apprise", "fastapi", "paho", "uvicorn")):
+        raise InputError("The service is an extra.", "Install it with: pip install 'thermafield[serve]'")
+    if demo == bool(sites) or (demo and (new_token or backup)):
+        raise InputError("Give the folder of each house, or else --demo by itself.")
+    from thermafield.service import running
+    from thermafield.service.service import site_names
+    from thermafield.service.state import default_folder
+
+    if sites and (new_token or backup):
+        folder = state or default_folder(list(site_names(sites).values()))
+        if new_token:
+            show(running.new_token(folder, config, new_token.value, host, port))
+        if backup:
+            show(*(f"Wrote {path}" for path in running.take_backup(sites, folder, backup)))
+        return
+    running.serve(sites, state, config, host, port, TemperatureDisplay(fahrenheit), _show_at_once)
+
+
+def _show_at_once(line: str) -> None:
+    show(line)
+    sys.stdout.flush()

@@ -1,0 +1,1 @@
+"""From what the sensors say to a message on a phone."""

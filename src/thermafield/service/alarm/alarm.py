@@ -1,0 +1,164 @@
+"""The alarm: it looks at every house twice a second, and keeps its incidents across restarts."""
+
+import logging
+import sqlite3
+import threading
+from collections import deque
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+
+from pydantic import TypeAdapter
+
+from thermafield.core.units import TemperatureDisplay
+from thermafield.service.alarm.delivery import Message, Outbox
+from thermafield.service.alarm.health import judge_sensors, judge_service
+from thermafield.service.alarm.incidents import Event, Finding, Incident, Incidents, Key, Kind
+from thermafield.service.alarm.scene import Scene, clock_time
+from thermafield.service.alarm.temperature import judge_forecast, judge_threshold
+from thermafield.service.config import Alerts
+from thermafield.service.house import Clock, House
+from thermafield.service.state import State
+
+PAST_INCIDENTS = 500
+_PROGRESS_SAVED_EVERY = 600.0
+_INCIDENT, _MESSAGE = TypeAdapter(Incident), TypeAdapter(Message)
+_PREFIXES = {"alert": "", "reminder": "Reminder: ", "all-clear": "All clear: "}
+
+log = logging.getLogger(__name__)
+
+
+class Alarm:
+    def __init__(
+        self,
+        houses: Mapping[str, House],
+        settings: Alerts,
+        state: State,
+        outbox: Outbox,
+        clock: Clock,
+        display: TemperatureDisplay,
+    ) -> None:
+        self.outbox = outbox
+        self.saving_fails = False
+        self._houses, self._settings, self._state, self._clock, self._display = houses, settings, state, clock, display
+        self._lock, self._saving = threading.Lock(), threading.Lock()
+        self._unsaved: dict[str, Incident] = {}
+        with state.reading() as database:
+            query = "SELECT body FROM incidents WHERE closed IS NULL"
+            still_open = [_INCIDENT.validate_json(body) for (body,) in database.execute(query)]
+            query = f"SELECT body FROM incidents WHERE closed IS NOT NULL ORDER BY closed DESC LIMIT {PAST_INCIDENTS}"
+            self._past = deque((_INCIDENT.validate_json(body) for (body,) in database.execute(query)), PAST_INCIDENTS)
+            query = "SELECT body FROM outbox ORDER BY position"
+            outbox.post([_MESSAGE.validate_json(body) for (body,) in database.execute(query)])
+        self._saved_version = outbox.version
+        self._incidents = {
+            name: Incidents(name, settings, [each for each in still_open if each.site == name]) for name in houses
+        }
+
+    def look(self) -> bool:
+        """Judges every house and posts what is new. False if any house could not be judged."""
+        messages: list[Message] = []
+        sound = True
+        with self._lock:
+            for house in self._houses.values():
+                try:
+                    messages.extend(self._judge(house))
+                except Exception:
+                    log.exception("The alarm failed for %s.", house.name)
+                    sound = False
+        # Posted before they are saved: after a crash between the two, an alert comes twice and not never.
+        if messages:
+            self.outbox.post(messages)
+        self.save()
+        return sound
+
+    def scene(self, house: House) -> Scene:
+        return Scene(house, self._settings, self._display, self._clock())
+
+    def open_incidents(self, site: str) -> list[Incident]:
+        with self._lock:
+            incidents = [replace(incident) for incident in self._incidents[site].open.values()]
+        return sorted(incidents, key=lambda incident: (list(Kind).index(incident.kind), incident.opened))
+
+    def past_incidents(self, site: str) -> list[Incident]:
+        with self._lock:
+            return [incident for incident in self._past if incident.site == site]
+
+    def is_recovering(self, incident: Incident) -> bool:
+        return self._incidents[incident.site].is_recovering(incident)
+
+    def acknowledge(self, site: str, incident_id: str) -> bool:
+        """Stops the reminders. False if no such incident is open."""
+        with self._lock:
+            incident = next((each for each in self._incidents[site].open.values() if each.id == incident_id), None)
+            if incident is None:
+                return False
+            incident.acknowledged = self._clock()
+            self._unsaved[incident.id] = incident
+        self.outbox.withdraw_reminders(incident.id)
+        self.save()
+        return True
+
+    def test(self) -> None:
+        text = "This is a test. Frost alerts will arrive in the same way."
+        self.outbox.post([Message("test", Kind.SERVICE, "test", "Test from thermafield", text, self._clock())])
+
+    def save(self) -> None:
+        """What cannot be saved now stays in memory and is tried again."""
+        with self._saving:
+            with self._lock:
+                incidents, self._unsaved = self._unsaved, {}
+                rows = [(each.id, each.closed, _INCIDENT.dump_json(each).decode()) for each in incidents.values()]
+            version = self.outbox.version
+            if not rows and version == self._saved_version:
+                return
+            try:
+                with self._state.writing() as database:
+                    database.executemany("REPLACE INTO incidents VALUES (?, ?, ?)", rows)
+                    database.execute("DELETE FROM outbox")
+                    bodies = [(_MESSAGE.dump_json(message).decode(),) for message in self.outbox.waiting()]
+                    database.executemany("INSERT INTO outbox (body) VALUES (?)", bodies)
+            except sqlite3.Error:
+                self.saving_fails = True
+                with self._lock:
+                    self._unsaved |= incidents
+            else:
+                self.saving_fails, self._saved_version = False, version
+
+    def _judge(self, house: House) -> Iterator[Message]:
+        incidents = self._incidents[house.name]
+        with house.memory:
+            scene = self.scene(house)
+            for key, finding in _findings(scene, incidents.open):
+                before = _worth_saving(incidents.open.get(key))
+                if news := incidents.judge(key, finding, scene.now):
+                    event, incident = news
+                    self._unsaved[incident.id] = incident
+                    if event == "all-clear":
+                        self._past.appendleft(incident)
+                    yield _message(house, event, incident, scene.now)
+                elif before != _worth_saving(incidents.open.get(key)):
+                    self._unsaved[incidents.open[key].id] = incidents.open[key]
+            for track in house.tracks.values():
+                track.mark_judged()
+
+
+def _findings(scene: Scene, still_open: Mapping[Key, Incident]) -> Iterator[tuple[Key, Finding]]:
+    """Each is acted on before the next is made, and frost comes first, so no other rule can get in its way."""
+    for kind in (Kind.FROST, Kind.HEAT):
+        yield (kind, ""), judge_threshold(scene, kind, still_open.get((kind, "")))
+    yield from judge_sensors(scene, still_open)
+    frost_now = (Kind.FROST, "") in still_open
+    yield (Kind.FORECAST, ""), judge_forecast(scene, still_open.get((Kind.FORECAST, "")), frost_now)
+    yield from judge_service(scene)
+
+
+def _worth_saving(incident: Incident | None) -> object:
+    return incident and (len(incident.witnesses), incident.raised // _PROGRESS_SAVED_EVERY)
+
+
+def _message(house: House, event: Event, incident: Incident, now: float) -> Message:
+    simulated = " (simulated)" if house.setup.site.simulated else ""
+    title = f"{_PREFIXES[event]}{incident.title} in {house.title}{simulated}"
+    since = "" if now == incident.opened else f" It began {clock_time(house, incident.opened)}."
+    log.warning("%s. %s", title, incident.text)
+    return Message(event, incident.kind, incident.id, title, f"{clock_time(house, now)}: {incident.text}{since}", now)

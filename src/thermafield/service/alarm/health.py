@@ -1,0 +1,95 @@
+"""Whether the alarm can see: silent and faulty sensors, a blind house, and a service in trouble."""
+
+from collections.abc import Iterator, Mapping
+
+from thermafield.service.alarm.incidents import Calm, Finding, Incident, Key, Kind, Raised, Unsure
+from thermafield.service.alarm.scene import Scene, listed
+from thermafield.service.track import Track
+
+_NEARLY = 1.5
+"""Sensors that share an outage fall silent one by one. Those this close to it count as part of it."""
+_TROUBLES = {
+    "disk": "Disk nearly full",
+    "settings": "Settings not understood",
+    "map": "The map is failing",
+    "outlook": "The frost outlook is failing",
+    "training": "Training is failing",
+}
+
+
+def judge_sensors(scene: Scene, still_open: Mapping[Key, Incident]) -> Iterator[tuple[Key, Finding]]:
+    """An outage of most sensors is one incident, "blind", and not one for each."""
+    silent_after = scene.settings.silent_after
+    # Loggers that are only listed, as after a survey, say nothing about whether readings get through.
+    counted = [name for name in scene.watched if scene.house.has_reported(name)] or list(scene.watched)
+    fading = [
+        name
+        for name in counted
+        if scene.watched[name].overdue((scene.now - scene.watched[name].time) * _NEARLY, silent_after)
+    ]
+    yield (Kind.BLIND, ""), _judge_sight(scene, counted, fading)
+    outage = (Kind.BLIND, "") in still_open or 2 * len(fading) > len(counted)
+    for name, track in scene.watched.items():
+        finding = _judge_sensor(scene, name, track)
+        kind = next((kind for kind in (Kind.SILENT, Kind.FAULTY) if (kind, name) in still_open), None)
+        if kind is None and isinstance(finding, Raised):
+            speaking = not track.overdue(scene.now - track.heard, silent_after)
+            kind = Kind.FAULTY if speaking else None if outage else Kind.SILENT
+        if kind:
+            yield (kind, name), finding
+    for kind, name in list(still_open):
+        if kind in (Kind.SILENT, Kind.FAULTY) and name not in scene.watched:
+            yield (kind, name), Calm(f"{name} is no longer watched.", scene.now)
+
+
+def _judge_sight(scene: Scene, counted: list[str], fading: list[str]) -> Finding:
+    lost = [name for name in counted if name not in scene.trusted]
+    if counted and 2 * len(lost) <= len(counted):
+        text = f"Readings are arriving again, from {len(counted) - len(lost)} of {len(counted)} sensors."
+        return Calm(text, max(track.time for track in scene.trusted.values()), scene.settings.silent_after / 3)
+    if not scene.settled:
+        return Unsure()
+    if not counted:
+        return Raised("Blind", "No sensor is reporting, so frost would go unnoticed.", severity=1)
+    lost += [name for name in fading if name not in lost]
+    text = (
+        f"No sound reading is arriving from {len(lost)} of {len(counted)} sensors ({listed(lost)}), "
+        f"so frost {'would' if len(lost) == len(counted) else 'could'} go unnoticed."
+    )
+    return Raised("Blind", text, severity=int(len(lost) == len(counted)))
+
+
+def _judge_sensor(scene: Scene, name: str, track: Track) -> Finding:
+    silent_after = scene.settings.silent_after
+    if name in scene.suspects:
+        return Raised(f"Sensor {name} is faulty", f"{name} is in doubt: {scene.suspects[name].reason}.")
+    if name in scene.fresh:
+        if track.failing or not track.gaps or track.overdue(track.gaps[-1], silent_after):
+            return Unsure()
+        return Calm(f"{name} is reporting steadily again.", track.time, silent_after / 3)
+    if not track.overdue(scene.now - track.heard, silent_after):
+        if track.bad_time - track.bad_since < silent_after / 2:
+            return Unsure()
+        sent = "no value" if track.bad_value is None else scene.display.level_text(track.bad_value)
+        text = f"{name} has sent no sound reading since {scene.clock_time(track.bad_since)}. It last sent {sent}."
+        return Raised(f"Sensor {name} is faulty", text)
+    if not scene.settled:
+        return Unsure()
+    since = f"since {scene.clock_time(track.heard)}" if track.heard > 0 else "lately"
+    return Raised(f"Sensor {name} is silent", f"Nothing has arrived from {name} {since}.")
+
+
+def judge_service(scene: Scene) -> Iterator[tuple[Key, Finding]]:
+    troubles, patience = dict(scene.house.troubles), scene.settings.silent_after / 3
+    if storage := troubles.get("storage"):
+        text = f"{storage.reason} Free some disk space. Alerts on measured values go on."
+        yield (Kind.STORAGE, ""), Raised("Readings are not being saved", text)
+    else:
+        yield (Kind.STORAGE, ""), Calm("Readings are being saved again.", scene.now, min(patience, 60))
+    for part, title in _TROUBLES.items():
+        if not (trouble := troubles.get(part)):
+            yield (Kind.SERVICE, part), Calm("This is in order again.", scene.now, scene.settings.clear_after)
+        elif scene.now - trouble.since > patience:
+            yield (Kind.SERVICE, part), Raised(title, trouble.reason)
+        else:
+            yield (Kind.SERVICE, part), Unsure()

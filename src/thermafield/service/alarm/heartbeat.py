@@ -1,0 +1,39 @@
+"""Signs of life for those who watch the service from outside."""
+
+import logging
+import os
+import socket
+import urllib.request
+from contextlib import suppress
+from http.client import HTTPException
+
+_TIMEOUT = 10.0
+
+log = logging.getLogger(__name__)
+
+
+class Monitor:
+    """An outside service that raises its own alarm when the calls stop."""
+
+    def __init__(self, url: str) -> None:
+        self._url = url
+        self.reached: bool | None = None
+
+    def call(self) -> None:
+        try:
+            request = urllib.request.Request(self._url, headers={"User-Agent": "thermafield"})
+            urllib.request.urlopen(request, timeout=_TIMEOUT).close()
+        except (OSError, ValueError, HTTPException):
+            # The error may quote the address, which is a secret.
+            if self.reached is not False:
+                log.error("The heartbeat monitor cannot be reached.")
+            self.reached = False
+        else:
+            self.reached = True
+
+
+def tell_systemd(news: str) -> None:
+    """Such as "READY=1" or "WATCHDOG=1", as sd_notify(3) describes. It does nothing outside systemd."""
+    if address := os.environ.get("NOTIFY_SOCKET"):
+        with suppress(OSError), socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as systemd:
+            systemd.sendto(news.encode(), "\0" + address[1:] if address.startswith("@") else address)

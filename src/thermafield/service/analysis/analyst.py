@@ -1,0 +1,140 @@
+"""When each house gets a new picture, a new outlook and new models."""
+
+import logging
+import math
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from thermafield.core.errors import InputError
+from thermafield.core.units import TemperatureDisplay
+from thermafield.service.analysis.results import MapModel, Present, Training
+from thermafield.service.house import Clock, House, Houses
+
+PICTURE_EVERY, PICTURE_AT_MOST_EVERY = 60.0, 5.0
+OUTLOOK_EVERY = 15 * 60.0
+TRAINING_EVERY, TRAINING_AT_MOST_EVERY = 24 * 3600.0, 10 * 60.0
+_LAYOUT_SETTLES = 20.0
+
+Run = Callable[..., Any]
+"""`Worker.run` or `run_here`."""
+
+log = logging.getLogger(__name__)
+
+
+@dataclass
+class _Turn:
+    """When a job last ran for a house, and on what."""
+
+    time: float = -math.inf
+    basis: object = None
+    interval: float = 0.0
+
+    def wait(self, now: float, basis: object, least: float) -> float:
+        """Seconds until it is due, sooner if its basis has changed."""
+        return (self.interval if basis == self.basis else min(least, self.interval)) - abs(now - self.time)
+
+
+@dataclass
+class Models:
+    map_model: MapModel | None = None
+    verdicts: dict[str, str] = field(default_factory=dict)
+    picture: _Turn = field(default_factory=_Turn)
+    outlook: _Turn = field(default_factory=_Turn)
+    training: _Turn = field(default_factory=_Turn)
+
+
+class Analyst:
+    def __init__(
+        self, houses: Houses, folder: Path, clock: Clock, display: TemperatureDisplay, open_meteo: bool
+    ) -> None:
+        self._open_meteo = open_meteo
+        self.models = {name: Models() for name in houses}
+        self._houses, self._folder, self._clock, self._display = houses, folder, clock, display
+
+    def next_picture(self, run: Run) -> bool:
+        """Makes the one that is most overdue, and says whether there was one."""
+        house = self._most_overdue("picture", PICTURE_AT_MOST_EVERY, lambda house: (house.setup, house.arrivals))
+        if house:
+            models = self.models[house.name]
+            models.picture.interval = PICTURE_EVERY
+            with _reported(house, "map"):
+                try:
+                    house.picture = run("picture:take_picture", self._present(house), models.map_model)
+                except InputError:
+                    house.picture = None
+                    raise
+        return house is not None
+
+    def next_outlook(self, run: Run) -> bool:
+        house = self._most_overdue("outlook", 0.0, self._outlook_basis)
+        if house:
+            models = self.models[house.name]
+            models.outlook.interval = OUTLOOK_EVERY
+            if house.latest() and any(self._saved(house).glob("*.npz")):
+                with _reported(house, "outlook"):
+                    present, saved = self._present(house), self._saved(house)
+                    house.tonight = run("tonight:look_ahead", present, saved, models.map_model, self._display)
+            elif not house.latest():
+                house.waiting["outlook"] = "No sensor is reporting."
+            else:
+                house.waiting["outlook"] = models.verdicts.get("outlook", "The forecast model is being trained.")
+        return house is not None
+
+    def next_training(self, run: Run) -> bool:
+        house = self._most_overdue("training", _LAYOUT_SETTLES, _layout)
+        if house:
+            models = self.models[house.name]
+            models.training.interval = TRAINING_AT_MOST_EVERY
+            if house.latest():
+                with _reported(house, "training"):
+                    done: Training = run("training:train", self._present(house), self._saved(house), models.map_model)
+                    models.map_model, models.verdicts = done.map_model, done.verdicts
+                    # A young site learns much from each new hour.
+                    models.training.interval = min(max(done.history / 4, TRAINING_AT_MOST_EVERY), TRAINING_EVERY)
+                if reason := house.waiting.pop("training", None):
+                    models.verdicts = {"outlook": reason}
+        return house is not None
+
+    def _most_overdue(self, job: str, least: float, basis: Callable[[House], object]) -> House | None:
+        now = self._clock()
+        turns: dict[House, _Turn] = {house: getattr(self.models[name], job) for name, house in self._houses.items()}
+        house = min(turns, key=lambda house: turns[house].wait(now, basis(house), least))
+        if turns[house].wait(now, basis(house), least) > 0:
+            return None
+        turns[house].time, turns[house].basis = now, basis(house)
+        return house
+
+    def _outlook_basis(self, house: House) -> object:
+        models = self.models[house.name]
+        return house.setup.site.thresholds, models.training.time, bool(house.latest())
+
+    def _present(self, house: House) -> Present:
+        setup = house.setup
+        return Present(house.folder, setup.site, setup.sensors, self._clock(), house.latest(), self._open_meteo)
+
+    def _saved(self, house: House) -> Path:
+        return self._folder / house.name
+
+
+def _layout(house: House) -> object:
+    return house.setup.places, house.setup.site.timezone, house.retired, house.sensors(), bool(house.latest())
+
+
+@contextmanager
+def _reported(house: House, part: str) -> Iterator[None]:
+    """Too little to go on is only a reason to wait. Anything else is trouble, which becomes an alert if it lasts."""
+    try:
+        yield
+    except InputError as error:
+        house.waiting[part] = str(error)
+        house.troubles.pop(part, None)
+    except Exception as error:
+        if part not in house.troubles:
+            log.error("The %s of %s failed: %s", part, house.name, error)
+        house.fail(part, f"The {part} failed: {error} Alerts on measured values go on.")
+    else:
+        house.waiting.pop(part, None)
+        house.troubles.pop(part, None)

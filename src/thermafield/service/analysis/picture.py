@@ -1,0 +1,90 @@
+"""The house now: its map, its coldest and warmest place, estimates for absent sensors, and sensors in doubt."""
+
+import pickle
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+
+from thermafield.advice.frame import frame_extreme
+from thermafield.advice.places import why_no_map
+from thermafield.core.arrays import Floats
+from thermafield.core.flags import Flag
+from thermafield.core.geometry import make_grid
+from thermafield.core.schema import notes_of, sensor_names, site_of
+from thermafield.field.base import Reconstructor
+from thermafield.field.registry import reconstructor
+from thermafield.quality.checks import usable
+from thermafield.service.analysis.results import Extreme, Layers, Map, MapModel, Picture, Present, Suspect
+from thermafield.service.analysis.window import STEPS, as_trained, recent_readings
+
+CONTEXT = pd.Timedelta("36h")
+DOUBTED_FOR = pd.Timedelta("1h")
+_MAP_CELLS = 4000
+_MOST_LAYERS = 5
+
+
+def take_picture(present: Present, trained: MapModel | None) -> Picture:
+    readings = recent_readings(present, CONTEXT, trained.step if trained else STEPS[0])
+    suspects = _suspects(readings, present)
+    working = np.isfinite(usable(readings)[-1])
+    if not working.any():
+        return Picture(present.time, suspects=suspects, notes=["No sensor has a sound reading."])
+    reason = why_no_map(readings, working)
+    if trained and (known := as_trained(readings, trained.sensors)) is not None:
+        readings, model = known, pickle.loads(trained.model)
+    elif reason:
+        return Picture(present.time, suspects=suspects)
+    else:
+        # Until training has caught up with a new or a moved sensor, the last day has to do.
+        model = reconstructor().fit(readings)
+    last = model.fill(readings).isel(time=-1)
+    estimates = zip(sensor_names(readings), last["temperature"].values, last["estimated"].values, strict=True)
+    gone = {present.live_names.get(name, name): value if estimated else None for name, value, estimated in estimates}
+    virtual = {name: round(float(value), 2) for name, value in gone.items() if value is not None}
+    if reason:
+        return Picture(present.time, virtual=virtual, suspects=suspects)
+    coldest, warmest = (_extreme(readings, model, warmest) for warmest in (False, True))
+    return Picture(present.time, coldest, warmest, _map(readings, model), virtual, suspects, notes_of(last))
+
+
+def _suspects(readings: xr.Dataset, present: Present) -> dict[str, Suspect]:
+    lately = readings.sel(time=slice(readings["time"].values[-1] - DOUBTED_FOR, None))
+    flags, values = (lately[name].transpose("sensor", "time").values for name in ("flag", "temperature"))
+    suspects = {}
+    for name, flagged, recorded in zip(sensor_names(readings), flags, values, strict=True):
+        flag, sent = Flag(flagged[-1]), flagged[np.isfinite(recorded)]
+        if flag is Flag.STUCK or (flag is Flag.RUNAWAY and len(sent) > 1 and sent.all()):
+            sensor = present.live_names.get(name, name)
+            suspects[sensor] = Suspect(flag.reason, present.latest.get(sensor) if flag is Flag.STUCK else None)
+    return suspects
+
+
+def _extreme(readings: xr.Dataset, model: Reconstructor, warmest: bool) -> Extreme | None:
+    thresholds = site_of(readings).thresholds
+    threshold = thresholds.heat if warmest else thresholds.frost
+    found = frame_extreme(readings, model, threshold=threshold, warmest=warmest)
+    if found is None:
+        return None
+    air, place = found.temperature, found.place
+    point = None if np.isnan(place.x) else (place.x, place.y, place.z)
+    return Extreme(air.value, air.low, air.high, place.name, point, threshold, found.chance)
+
+
+def _map(readings: xr.Dataset, model: Reconstructor) -> Map:
+    grid = make_grid(readings, crop_only=True, cells=_MAP_CELLS)
+    heights = np.unique(readings["z"].dropna("sensor").values)
+    if not 0 < len(heights) <= _MOST_LAYERS:
+        heights = np.linspace(grid.z[0], grid.z[-1], min(len(grid.z), _MOST_LAYERS))
+    grid = replace(grid, z=heights)
+    surface, last = model.surface(readings, grid.points()), slice(-1, None)
+
+    def layers(values: Floats) -> Layers:
+        shown = values[0].astype(float).round(2).astype(object)
+        shown[~grid.inside() | np.isnan(values[0])] = None
+        nested: Layers = shown.reshape(grid.shape).tolist()
+        return nested
+
+    x, y, z = (nodes.round(3).tolist() for nodes in (grid.x, grid.y, grid.z))
+    return Map(x, y, z, layers(surface.estimate(last)), layers(surface.std(last)))

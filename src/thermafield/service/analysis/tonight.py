@@ -1,0 +1,38 @@
+"""The frost outlook of a house, from its saved forecaster."""
+
+import pickle
+from pathlib import Path
+
+import pandas as pd
+
+from thermafield.advice.outlook import outlook
+from thermafield.core.errors import InputError
+from thermafield.core.units import TemperatureDisplay
+from thermafield.service.analysis.results import Fan, MapModel, Present, Tonight
+from thermafield.service.analysis.training import saved_forecaster
+from thermafield.service.analysis.window import as_trained, known_ahead, recent_readings, seconds_of
+
+CONTEXT = pd.Timedelta("25D")
+
+
+def look_ahead(present: Present, models: Path, map_model: MapModel | None, display: TemperatureDisplay) -> Tonight:
+    if (saved := saved_forecaster(models)) is None:
+        raise InputError("The forecast model is being trained.")
+    readings, reconstructor = recent_readings(present, CONTEXT, saved.model.step), "auto"
+    if map_model and (known := as_trained(readings, map_model.sensors)) is not None:
+        readings, reconstructor = known, pickle.loads(map_model.model)
+    found = outlook(readings, saved.model, ahead=known_ahead(present, readings), reconstructor=reconstructor)
+    low, median, high = (found.course[name].round(2).tolist() for name in ("q05", "temperature", "q95"))
+    return Tonight(
+        time=present.time,
+        sentence=found.sentence(display),
+        lowest=found.lowest,
+        low=found.low,
+        high=found.high,
+        threshold=found.threshold,
+        chance=found.chance,
+        warn=bool(found.warn),
+        model=found.model,
+        fan=Fan(present.live_names.get(found.sensor, found.sensor), seconds_of(found.forecast), low, median, high),
+        notes=list(found.notes),
+    )

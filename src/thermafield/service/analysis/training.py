@@ -1,0 +1,120 @@
+"""Training. A new model takes the old one's place only if it does no worse on recent readings that neither saw."""
+
+import pickle
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import Generic, NamedTuple, TypeVar
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+
+from thermafield.core.clock import step_of
+from thermafield.core.errors import InputError
+from thermafield.core.schema import sensor_names
+from thermafield.evaluate.metrics import scores
+from thermafield.field.base import Reconstructor
+from thermafield.field.registry import reconstructor
+from thermafield.forecast.ahead import Ahead
+from thermafield.forecast.base import Forecaster, evenly
+from thermafield.forecast.registry import forecaster, load_forecaster
+from thermafield.quality.checks import usable
+from thermafield.service.analysis.results import MapModel, Present, Training
+from thermafield.service.analysis.window import HORIZON, STEPS, as_trained, known_ahead, seconds_of, whole_record
+
+LONGEST_TRIAL = 24 * 3600.0
+_FOLDS, _ORIGINS = 6, 48
+
+Model = TypeVar("Model")
+
+
+class Learnt(NamedTuple, Generic[Model]):
+    model: Model
+    until: float
+
+
+def train(present: Present, models: Path, map_model: MapModel | None) -> Training:
+    """The forecaster is kept in the folder `models`, since it is slow to train. The map's model is returned."""
+    readings = whole_record(present.folder)
+    step, times, verdicts = step_of(readings) or STEPS[0], seconds_of(readings), {}
+    try:
+        map_model, verdicts["map"] = _train_map(readings, step, map_model)
+    except InputError as error:
+        map_model, verdicts["map"] = None, str(error)
+    try:
+        verdicts["outlook"] = _train_forecaster(readings, step, models, known_ahead(present, readings))
+    except InputError as error:
+        verdicts["outlook"] = str(error)
+    return Training(map_model, times[-1] - times[0], verdicts)
+
+
+def saved_forecaster(models: Path) -> Learnt[Forecaster] | None:
+    """Its file is named for the last second that it learnt from."""
+    path = max(models.glob("[0-9]*.npz"), default=None)
+    try:
+        return None if path is None else Learnt(load_forecaster(path), float(path.stem))
+    except InputError:
+        return None
+
+
+def contest(
+    readings: xr.Dataset,
+    old: Learnt[Model] | None,
+    fit: Callable[[xr.Dataset], Model],
+    error: Callable[[Model, xr.Dataset, int], float],
+) -> tuple[Learnt[Model], str]:
+    """The winner and why. `error` scores a model from a row on."""
+    times = seconds_of(readings)
+    if old is None:
+        return Learnt(fit(readings), times[-1]), "Trained afresh."
+    start = int(np.searchsorted(times, times[-1] - min(LONGEST_TRIAL, (times[-1] - old.until) / 2), side="right"))
+    if start >= len(times) or times[start - 1] <= old.until:
+        return old, "Kept, since there are too few new readings to judge a new one by."
+    new = Learnt(fit(readings.isel(time=slice(start))), times[start - 1])
+    old_error, new_error = error(old.model, readings, start), error(new.model, readings, start)
+    if np.isnan(old_error) and np.isnan(new_error):
+        return old, "Kept, since there are too few new readings to judge a new one by."
+    figures = f"on the latest readings the new one was off by {new_error:.2f} °C and the old one by {old_error:.2f} °C"
+    return (
+        (new, f"Replaced: {figures}.") if new_error <= old_error or np.isnan(old_error) else (old, f"Kept: {figures}.")
+    )
+
+
+def _train_map(readings: xr.Dataset, step: pd.Timedelta, trained: MapModel | None) -> tuple[MapModel, str]:
+    old: Learnt[Reconstructor] | None = None
+    if trained and trained.step == step and (known := as_trained(readings, trained.sensors)) is not None:
+        readings, old = known, Learnt(pickle.loads(trained.model), trained.learnt_until)
+    winner, verdict = contest(readings, old, lambda part: reconstructor().fit(part), _map_error)
+    sensors = readings.drop_dims("time")
+    return MapModel(pickle.dumps(winner.model), sensors, step, winner.until), verdict
+
+
+def _train_forecaster(readings: xr.Dataset, step: pd.Timedelta, models: Path, ahead: Ahead) -> str:
+    old = saved_forecaster(models)
+    if old and (old.model.step != step or not set(sensor_names(readings)) <= set(old.model.sensors)):
+        old = None
+    error = partial(_forecast_error, ahead=ahead)
+    winner, verdict = contest(readings, old, lambda part: forecaster().fit(part, HORIZON, ahead), error)
+    if winner is not old:
+        winner.model.save(path := models / f"{winner.until:012.0f}.npz")
+        for other in set(models.glob("*.npz")) - {path}:
+            other.unlink()
+    return verdict
+
+
+def _map_error(model: Reconstructor, readings: xr.Dataset, start: int) -> float:
+    """RMSE at sensors that are hidden in turn."""
+    trial = readings.isel(time=slice(start, None))
+    truth = usable(trial)
+    estimate = np.full_like(truth, np.nan)
+    for fold in range(min(_FOLDS, truth.shape[1])):
+        hidden = np.arange(truth.shape[1]) % _FOLDS == fold
+        without = trial.assign(temperature=trial["temperature"].where(xr.DataArray(~hidden, dims="sensor")))
+        estimate[:, hidden] = model.fill(without)["temperature"].values[:, hidden]
+    return scores(estimate, truth)["rmse"]
+
+
+def _forecast_error(model: Forecaster, readings: xr.Dataset, start: int, ahead: Ahead) -> float:
+    tested = model.backtest(readings, evenly(np.arange(start - 1, readings.sizes["time"] - 1), _ORIGINS), ahead)
+    return scores(tested["temperature"].values, tested["observed"].values)["rmse"]

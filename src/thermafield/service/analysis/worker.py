@@ -1,0 +1,82 @@
+"""A child process that runs one function at a time. If it hangs or dies, only that call is lost."""
+
+import multiprocessing
+import os
+import pkgutil
+import signal
+import warnings
+from multiprocessing.process import BaseProcess
+from typing import Any
+
+from threadpoolctl import threadpool_limits
+
+from thermafield.core.errors import InputError, ThermafieldWarning
+
+
+class JobError(Exception):
+    """A job failed for a reason other than its input."""
+
+
+def run_here(job: str, *arguments: object) -> Any:
+    """`job` names a function in this package as "module:function", so the service itself never imports a model."""
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore", ThermafieldWarning)
+            return pkgutil.resolve_name(f"{__package__}.{job}")(*arguments)
+    except InputError:
+        raise
+    except Exception as error:
+        raise JobError(f"{type(error).__name__}: {error}") from error
+
+
+class Worker:
+    def __init__(self, niceness: int, timeout: float) -> None:
+        self._niceness, self._timeout = niceness, timeout
+        self._process: BaseProcess | None = None
+
+    def run(self, job: str, *arguments: object) -> Any:
+        """Like `run_here`. The process starts on the first call."""
+        if self._process is None or not self._process.is_alive():
+            context = multiprocessing.get_context("spawn")
+            self._pipe, theirs = context.Pipe()
+            process = context.Process(target=_serve, args=(theirs, self._niceness), daemon=True)
+            process.start()
+            theirs.close()
+            self._process = process
+        try:
+            self._pipe.send((job, arguments))
+            if not self._pipe.poll(self._timeout):
+                raise TimeoutError
+            result = self._pipe.recv()
+        except (OSError, EOFError) as error:
+            self.end()
+            timed_out = isinstance(error, TimeoutError)
+            raise JobError("It took too long." if timed_out else "Its process died; memory may be short.") from None
+        if isinstance(result, Exception):
+            raise result
+        return result
+
+    def end(self) -> None:
+        """Gives its memory back."""
+        process, self._process = self._process, None
+        if process:
+            process.kill()
+            process.join()
+
+
+def _serve(pipe: Any, niceness: int) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    if hasattr(os, "nice"):
+        os.nice(niceness)
+    # One core at most, so that another is always left for readings and alerts.
+    os.environ["OMP_NUM_THREADS"] = os.environ["OPENBLAS_NUM_THREADS"] = "1"
+    threadpool_limits(1)
+    try:
+        while True:
+            job, arguments = pipe.recv()
+            try:
+                pipe.send(run_here(job, *arguments))
+            except (InputError, JobError) as error:
+                pipe.send(error)
+    except (EOFError, OSError):
+        return  # The service has gone.

@@ -1,0 +1,118 @@
+"""What `thermafield serve` does: run the service, make a token, or take a backup."""
+
+import logging
+import os
+import sys
+import tempfile
+import threading
+import time
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack, closing
+from pathlib import Path
+
+from thermafield.core.errors import InputError
+from thermafield.core.units import TemperatureDisplay
+from thermafield.io import database
+from thermafield.io.sqlite import back_up
+from thermafield.service import state as own
+from thermafield.service.alarm.heartbeat import tell_systemd
+from thermafield.service.config import CONFIG_NAME, read_config
+from thermafield.service.service import Service, site_names
+from thermafield.service.tokens import Role, Tokens
+from thermafield.service.web.server import address_of, is_loopback, listen, make_server, serve_until_told
+
+Say = Callable[[str], None]
+
+log = logging.getLogger("thermafield.service")
+
+
+def serve(
+    sites: Sequence[Path] | None,
+    state_folder: Path | None,
+    config_file: Path | None,
+    host: str,
+    port: int,
+    display: TemperatureDisplay,
+    say: Say,
+) -> None:
+    """Runs until it is told to stop. With no sites it plays the simulated house, in a folder that is then deleted."""
+    logging.basicConfig(format="%(asctime)s %(message)s", datefmt="%Y-%m-%d %H:%M:%S", stream=sys.stderr)
+    with ExitStack() as stack:
+        demo = None
+        if not sites:
+            from thermafield.service.demo import Demo
+
+            demo = Demo(time.time())
+            scratch = stack.enter_context(
+                tempfile.TemporaryDirectory(prefix="thermafield-", ignore_cleanup_errors=True)
+            )
+            sites = [demo.make_site(Path(scratch) / "demo-house")]
+        site_names(sites)
+        state = stack.enter_context(closing(own.State(state_folder or own.default_folder(sites))))
+        stack.enter_context(state.alone())
+        config_file = config_file or state.folder / CONFIG_NAME
+        config = read_config(config_file)
+        listener = stack.enter_context(listen(host, port))
+        service = stack.enter_context(closing(Service(sites, state, config, display)))
+        server = make_server(service)
+        if demo:
+            house, stop = service.houses.named(None), threading.Event()
+            demo.fill_past(house)
+            (player := threading.Thread(target=demo.play, args=(house, stop), daemon=True)).start()
+            stack.callback(player.join)
+            stack.callback(stop.set)
+        stack.enter_context(service.running())
+        if not config.alerts.notify:
+            log.warning("Alerts show on the dashboard only. To be sent them, fill in `notify` in %s.", config_file)
+        if not is_loopback(listener) and not config.https:
+            log.warning("This is plain HTTP, so anyone on the network can read the tokens. Set [https] to encrypt it.")
+        _greet(service, address_of(config, host, listener.getsockname()[1]), say)
+        serve_until_told(server, listener, lambda: tell_systemd("READY=1"))
+
+
+def new_token(folder: Path, config_file: Path | None, role: Role, host: str, port: int) -> str:
+    """A line with a new token. A running service takes it up within seconds."""
+    with closing(own.State(folder)) as state:
+        config = read_config(config_file or state.folder / CONFIG_NAME)
+        return _line(role, Tokens(state).issue(role, "made by command"), address_of(config, host, port))
+
+
+def take_backup(sites: Sequence[Path], state_folder: Path, target: Path) -> list[Path]:
+    """Each site's database, and the service's own. It is safe while the service runs."""
+    copies = [
+        (folder / database.DATABASE_NAME, database.MIGRATIONS, target / name / database.DATABASE_NAME)
+        for name, folder in site_names(sites).items()
+    ]
+    copies.append((state_folder / own.STATE_NAME, own.MIGRATIONS, target / own.STATE_NAME))
+    for original, _, _ in copies:
+        if not original.is_file():
+            raise InputError("There is no such database.", "Give the sites and the --state of the service.", original)
+    for copy in copies:
+        back_up(*copy)
+    return [copy for _, _, copy in copies]
+
+
+def _greet(service: Service, address: str, say: Say) -> None:
+    say(f"Serving {', '.join(service.houses)} at {address}")
+    if service.tokens.all():
+        say("To get a new link, run this command again with --new-token admin.")
+    elif "JOURNAL_STREAM" in os.environ and _goes_to_journal():
+        say("Tokens are not written to the journal. To get a link, run this command with --new-token admin.")
+    else:
+        say("These are shown only once. Open the first link, and keep them private.")
+        roles: tuple[Role, ...] = ("admin", "view", "send")
+        for role in roles:
+            say(_line(role, service.tokens.issue(role, "made at first start"), address))
+
+
+def _goes_to_journal() -> bool:
+    """As systemd.exec(5) says to find out: the variable alone is inherited by whatever a unit starts."""
+    output = os.fstat(sys.stdout.fileno())
+    return os.environ["JOURNAL_STREAM"] == f"{output.st_dev}:{output.st_ino}"
+
+
+def _line(role: Role, token: str, address: str) -> str:
+    # After a #, a token stays out of the logs of any proxy on the way.
+    return f"  {role:<5}  " + (
+        f"Authorization: Bearer {token}" if role == "send" else f"{address}/sign-in#token={token}"
+    )

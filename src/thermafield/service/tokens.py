@@ -1,0 +1,59 @@
+"""Who may do what. Only a digest of each token is kept."""
+
+import hashlib
+import secrets
+import time
+from dataclasses import dataclass
+from typing import Literal
+
+from thermafield.service.state import State
+
+Role = Literal["send", "view", "admin"]
+
+
+@dataclass(frozen=True)
+class Token:
+    id: int
+    role: Role
+    name: str
+    created: float
+
+    def may(self, role: Role) -> bool:
+        return self.role in (role, "admin")
+
+
+class Tokens:
+    def __init__(self, state: State) -> None:
+        self._state = state
+        self._by_digest: dict[str, Token] = {}
+        self.reload()
+
+    def reload(self) -> None:
+        """Picks up tokens that the command line made while the service was running."""
+        with self._state.reading() as database:
+            rows = database.execute("SELECT digest, id, role, name, created FROM tokens ORDER BY id").fetchall()
+            self._by_digest = {digest: Token(*about) for digest, *about in rows}
+
+    def all(self) -> list[Token]:
+        return list(self._by_digest.values())
+
+    def find(self, secret: str) -> Token | None:
+        return self._by_digest.get(_digest(secret))
+
+    def issue(self, role: Role, name: str) -> str:
+        """The new token's secret. It is short enough for the path field of a weather station."""
+        secret = f"tf_{secrets.token_urlsafe(18)}"
+        with self._state.writing() as database:
+            row = (_digest(secret), role, name, time.time())
+            database.execute("INSERT INTO tokens (digest, role, name, created) VALUES (?, ?, ?, ?)", row)
+        self.reload()
+        return secret
+
+    def revoke(self, token: Token) -> None:
+        with self._state.writing() as database:
+            database.execute("DELETE FROM tokens WHERE id = ?", (token.id,))
+        self.reload()
+
+
+def _digest(secret: str) -> str:
+    return hashlib.sha256(secret.encode(errors="replace")).hexdigest()

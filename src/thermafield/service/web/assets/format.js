@@ -1,0 +1,49 @@
+// The service speaks °C and seconds since 1970. People see their own unit and the site's clock.
+import { state } from "./state.js";
+
+export const unit = () => (state.status.fahrenheit ? "°F" : "°C");
+
+export const shownDegrees = (celsius) => (state.status.fahrenheit ? celsius * 1.8 + 32 : celsius);
+
+export const shownSpread = (kelvin) => (state.status.fahrenheit ? kelvin * 1.8 : kelvin);
+
+export const toCelsius = (shown) => (state.status.fahrenheit ? (shown - 32) / 1.8 : shown);
+
+export const plain = (number, decimals = 1) => (+number.toFixed(decimals)).toFixed(decimals).replace("-", "−");
+
+export const degrees = (celsius) => plain(shownDegrees(celsius));
+
+export const temperature = (celsius) => `${degrees(celsius)} ${unit()}`;
+
+export const percent = (share) => (share < 0.005 ? "<1 %" : share > 0.995 ? ">99 %" : `${Math.round(100 * share)} %`);
+
+export const capital = (text) => text[0].toUpperCase() + text.slice(1);
+
+export const count = (number, noun) => `${number.toLocaleString("en")} ${noun}${number === 1 ? "" : "s"}`;
+
+const formats = new Map();
+
+function onClock(time, options) {
+  const settings = { ...options, hourCycle: "h23", timeZone: state.live?.timezone ?? undefined };
+  const key = JSON.stringify(settings);
+  if (!formats.has(key)) formats.set(key, new Intl.DateTimeFormat("en-GB", settings));
+  return formats.get(key).format(time * 1000);
+}
+
+export const clock = (time) => onClock(time, { hour: "2-digit", minute: "2-digit" });
+
+export const date = (time) => onClock(time, { day: "numeric", month: "short" });
+
+export const moment = (time) => `${onClock(time, { weekday: "short" })} ${date(time)}, ${clock(time)}`;
+
+export function lasting(seconds) {
+  if (seconds < 90 * 60) return `${Math.max(1, Math.round(seconds / 60))} min`;
+  return seconds < 48 * 3600 ? `${Math.round(seconds / 3600)} h` : `${Math.round(seconds / 86400)} days`;
+}
+
+export const ago = (time) => (state.live.time - time < 60 ? "just now" : `${lasting(state.live.time - time)} ago`);
+
+/** The smallest round step that cuts `span` into at most `parts`. */
+export function roundStep(span, parts) {
+  return [0.05, 0.1, 0.2, 0.25, 0.5, 1, 2, 5, 10, 20, 50].find((step) => span / step <= parts) ?? 100;
+}

@@ -1,0 +1,44 @@
+"""What the routes have in common."""
+
+from dataclasses import dataclass
+from typing import Annotated, Any
+
+from fastapi import Depends, HTTPException, Path, Request
+
+from thermafield.service.house import House
+from thermafield.service.service import Service
+
+
+@dataclass(frozen=True)
+class Problem:
+    detail: str
+
+
+def problems(*statuses: int) -> dict[int | str, dict[str, Any]]:
+    meanings = {
+        400: "The body cannot be read.",
+        401: "No token, or an unknown or revoked one.",
+        403: "The token has another role.",
+        404: "There is no such thing.",
+        409: "It cannot be done as things stand.",
+        413: "Too large.",
+        422: "A value is not valid.",
+        429: "Too many requests.",
+        507: "It could not be saved. Try again later.",
+    }
+    return {status: {"model": Problem, "description": meanings[status]} for status in statuses}
+
+
+async def _service(request: Request) -> Service:
+    service: Service = request.app.state.service
+    return service
+
+
+async def _house(request: Request, site: Annotated[str, Path(description="The name of the site's folder.")]) -> House:
+    if (house := (await _service(request)).houses.get(site)) is None:
+        raise HTTPException(404, "There is no such site.")
+    return house
+
+
+TheService = Annotated[Service, Depends(_service)]
+TheHouse = Annotated[House, Depends(_house)]

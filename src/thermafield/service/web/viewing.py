@@ -1,0 +1,90 @@
+"""Routes that show results."""
+
+from dataclasses import dataclass
+from typing import Annotated
+
+from fastapi import APIRouter, Depends, HTTPException, Query
+
+from thermafield.service.analysis.results import Map
+from thermafield.service.history import History, history_of
+from thermafield.service.tokens import Role, Token
+from thermafield.service.views import Alert, Live, Summary, alert_of, live_view, summary_of
+from thermafield.service.web.guard import needs
+from thermafield.service.web.shared import TheHouse, TheService, problems
+
+router = APIRouter(prefix="/api", tags=["View"], dependencies=[Depends(needs("view"))])
+
+
+@dataclass(frozen=True)
+class Delivery:
+    target: str
+    delivered: float | None
+    failing_since: float | None
+    waiting: int
+
+
+@dataclass(frozen=True)
+class Status:
+    role: Role
+    fahrenheit: bool
+    watching: bool
+    """Whether the alarm has judged every house in the last half minute."""
+    saving_incidents: bool
+    deliveries: list[Delivery]
+    heartbeat: str | None
+    mqtt: str | None
+
+
+@router.get("/status")
+def status(service: TheService, token: Annotated[Token, Depends(needs("view"))]) -> Status:
+    """Whether alerts are getting through."""
+    outbox, monitor = service.outbox, service.monitor
+    deliveries = [
+        Delivery(target.name, target.delivered, target.failing_since, len(outbox.waiting(target)))
+        for target in outbox.targets
+    ]
+    heartbeat = monitor and {None: "Not called yet.", True: "Reached.", False: "It cannot be reached."}[monitor.reached]
+    return Status(
+        role=token.role,
+        fahrenheit=service.display.fahrenheit,
+        watching=service.watching,
+        saving_incidents=not service.alarm.saving_fails,
+        deliveries=deliveries,
+        heartbeat=heartbeat,
+        mqtt=service.broker.status if service.broker else None,
+    )
+
+
+@router.get("/sites")
+def sites(service: TheService) -> list[Summary]:
+    """Each house in brief. Temperatures are always °C, and times are seconds since 1970."""
+    return [summary_of(house, service.alarm) for house in service.houses.values()]
+
+
+@router.get("/sites/{site}", responses=problems(404))
+def live(service: TheService, house: TheHouse) -> Live:
+    """The coldest place, tonight's outlook, the health of each sensor and the open alerts."""
+    return live_view(house, service.alarm, service.analyst.models[house.name].verdicts)
+
+
+@router.get("/sites/{site}/map", responses=problems(404))
+def map_now(service: TheService, house: TheHouse) -> Map:
+    """The temperature and its uncertainty at a few heights."""
+    with house.memory:
+        scene = service.alarm.scene(house)
+    if not scene.trusted or not scene.picture or not scene.picture.map:
+        raise HTTPException(404, "There is no map now. It needs two placed sensors that are reporting.")
+    return scene.picture.map
+
+
+@router.get("/sites/{site}/history", responses=problems(404))
+def history(house: TheHouse, hours: Annotated[int, Query(ge=1, le=31 * 24)] = 24) -> History:
+    """The last `hours` of each sensor, in at most 200 points."""
+    return history_of(house, hours)
+
+
+@router.get("/sites/{site}/alerts", responses=problems(404))
+def alerts(service: TheService, house: TheHouse) -> list[Alert]:
+    """The open incidents, then the latest closed ones."""
+    incidents = [*service.alarm.open_incidents(house.name), *service.alarm.past_incidents(house.name)]
+    return [alert_of(service.alarm, incident) for incident in incidents]

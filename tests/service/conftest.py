@@ -1,0 +1,227 @@
+"""A service whose clock and turns the test controls, and servers on loopback for it to talk to."""
+
+import getpass
+import json
+import os
+import shutil
+import socket
+import subprocess
+import threading
+import time
+from contextlib import ExitStack, closing
+from datetime import UTC, datetime
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+import httpx
+import pytest
+
+from thermafield.service.alarm.delivery import Target
+from thermafield.service.analysis.worker import run_here
+from thermafield.service.config import Config
+from thermafield.service.service import Service
+from thermafield.service.state import State
+from thermafield.service.web import files
+from thermafield.service.web.server import listen, make_server
+
+EVENING = datetime(2026, 2, 10, 20, tzinfo=UTC).timestamp()
+SENSORS = "sensor,x,y,z\nA,1,1,1\nB,9,1,1\nC,1,4,1\nD,9,4,1\n"
+SITE = 'timezone = "Europe/Berlin"\n[thresholds]\nfrost = 2.0\n'
+
+
+class Clock:
+    def __init__(self):
+        self.now = EVENING
+
+    def __call__(self):
+        return self.now
+
+
+class Rig:
+    """One house, "north", with frost below 2 °C. `heard` holds the title and body of each message sent."""
+
+    def __init__(self, root, sensors=SENSORS, site=SITE, clock=None, others=(), **config):
+        self.root, self.folder, self.clock = root, root / "north", clock or Clock()
+        self.config, self.heard, self.phone_works = Config.model_validate(config), [], True
+        self._folders = [self.folder, *(root / name for name in others)]
+        for folder in self._folders:
+            folder.mkdir(parents=True)
+            for name, text in (("sensors.csv", sensors), ("site.toml", site)):
+                if text:
+                    (folder / name).write_text(text, encoding="utf-8")
+        self.start()
+
+    def start(self):
+        self.stack = ExitStack()
+        state = self.stack.enter_context(closing(State(self.root / "state")))
+        targets = None if self.config.alerts.notify else [Target("phone", "phone", self._ring)]
+        self.service = Service(self._folders, state, self.config, clock=self.clock, targets=targets)
+        self.stack.callback(self.service.close)
+        self.house = self.service.houses["north"]
+
+    def restart(self, after_minutes=0):
+        self.stack.close()
+        self.clock.now += 60 * after_minutes
+        self.start()
+
+    def report(self, **temperatures):
+        readings = [{"site": "north", "sensor": name, "temperature": value} for name, value in temperatures.items()]
+        return self.service.houses.take(readings, "test")
+
+    def look(self):
+        """The titles of what this turn of the alarm delivered, without " in north"."""
+        before = len(self.heard)
+        assert self.service.alarm.look()
+        for target in self.service.outbox.targets:
+            self.service.outbox.deliver(target)
+        self.service.alarm.save()
+        return [title.replace(" in north", "") for title, _ in self.heard[before:]]
+
+    def pass_time(self, minutes, every=5, **temperatures):
+        """The sensors named report at each step. A list of values is gone through in a circle."""
+        titles = []
+        for step in range(minutes // every):
+            self.clock.now += 60 * every
+            self.report(**{name: v[step % len(v)] if isinstance(v, list) else v for name, v in temperatures.items()})
+            titles += self.look()
+        return titles
+
+    def incidents(self):
+        return {(each.kind, each.subject): each for each in self.service.alarm.open_incidents("north")}
+
+    def acknowledge_all(self):
+        for incident in self.incidents().values():
+            self.service.alarm.acknowledge("north", incident.id)
+
+    def fill_disk(self, full=True):
+        """SQLite then fails just as it does on a full disk."""
+        with self.service.state.reading() as own:
+            own.execute(f"PRAGMA query_only={int(full)}")
+        connection = self.house._database.connection
+        connection.execute(f"PRAGMA max_page_count={1 if full else 2**30}")
+        if full:
+            with pytest.raises(Exception, match="disk is full"):  # noqa: PT012
+                for time_ in range(10**6):
+                    connection.execute(
+                        "INSERT INTO readings VALUES (?, 1, 5.0)", (int(self.clock() - 9e5) * 1000 + time_,)
+                    )
+
+    def serve(self):
+        """Starts HTTP, and returns a client for each role."""
+        listener, server = self.stack.enter_context(listen("127.0.0.1", 0)), make_server(self.service)
+        self.address = f"http://127.0.0.1:{listener.getsockname()[1]}"
+        self.tokens = {role: self.service.tokens.issue(role, role) for role in ("admin", "view", "send")}
+        thread = threading.Thread(target=server.run, args=([listener],), daemon=True)
+        thread.start()
+        self.stop_serving = lambda: (setattr(server, "should_exit", True), thread.join())
+        self.stack.callback(self.stop_serving)
+        for role in (*self.tokens, "nobody"):
+            headers = {"Authorization": f"Bearer {self.tokens[role]}"} if role in self.tokens else {}
+            client = httpx.Client(base_url=self.address, headers=headers, trust_env=False, verify=False, timeout=120)
+            setattr(self, role, self.stack.enter_context(client))
+        return self
+
+    def analyse(self):
+        """Runs every job that is due, in this process."""
+        analyst = self.service.analyst
+        while analyst.next_training(run_here) or analyst.next_outlook(run_here) or analyst.next_picture(run_here):
+            pass
+
+    def _ring(self, title, body, tone):
+        if self.phone_works:
+            self.heard.append((title, body))
+        return self.phone_works
+
+
+@pytest.fixture
+def make_rig(tmp_path, monkeypatch):
+    monkeypatch.setattr(files, "run_apart", run_here)
+    rigs = []
+
+    def make(**settings):
+        rigs.append(Rig(tmp_path / f"rig{len(rigs)}", **settings))
+        return rigs[-1]
+
+    yield make
+    for rig in rigs:
+        rig.stack.close()
+
+
+@pytest.fixture
+def rig(make_rig):
+    return make_rig()
+
+
+@pytest.fixture
+def web(rig):
+    return rig.serve()
+
+
+@pytest.fixture(scope="session")
+def until():
+    def wait(condition, seconds=90):
+        deadline = time.monotonic() + seconds
+        while not (result := condition()):
+            assert time.monotonic() < deadline, "it did not happen in time"
+            time.sleep(0.03)
+        return result
+
+    return wait
+
+
+@pytest.fixture
+def inbox():
+    """A web server that stands for a notification service or a monitor."""
+
+    class Handler(BaseHTTPRequestHandler):
+        def do_POST(self):
+            body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
+            (server.taken if server.status == 200 else server.refused).append(json.loads(body or "null"))
+            self.send_response(server.status)
+            self.end_headers()
+
+        do_GET = do_POST  # noqa: N815
+
+        def log_message(self, *_):
+            pass
+
+    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+        server.status, server.taken, server.refused = 200, [], []
+        server.host = f"127.0.0.1:{server.server_port}"
+        threading.Thread(target=server.serve_forever, args=(0.05,), daemon=True).start()
+        yield server
+        server.shutdown()
+
+
+class Mosquitto:
+    def __init__(self, program, folder, until):
+        self._program, self.folder, self._until, self._process = program, folder, until, None
+        with socket.create_server(("127.0.0.1", 0)) as free:
+            self.port = free.getsockname()[1]
+
+    def start(self, *settings):
+        lines = [f"user {getpass.getuser()}", "persistence true", f"persistence_location {self.folder}{os.sep}"]
+        lines += [f"listener {self.port} 127.0.0.1", *(settings or ["allow_anonymous true"])]
+        (self.folder / "mosquitto.conf").write_text("\n".join(lines) + "\n", encoding="utf-8")
+        self._process = subprocess.Popen(
+            [self._program, "-c", self.folder / "mosquitto.conf"], stderr=subprocess.DEVNULL
+        )
+        self._until(self._answers)
+
+    def stop(self):
+        if self._process:
+            self._process.terminate()
+            self._process.wait()
+
+    def _answers(self):
+        assert self._process.poll() is None, "Mosquitto did not start"
+        with socket.socket() as probe:
+            return probe.connect_ex(("127.0.0.1", self.port)) == 0
+
+
+@pytest.fixture
+def mosquitto(need, tmp_path, until):
+    program = need(shutil.which("mosquitto") or shutil.which("mosquitto", path="/usr/sbin"), "mosquitto")
+    (tmp_path / "broker").mkdir()
+    broker = Mosquitto(program, tmp_path / "broker", until)
+    yield broker
+    broker.stop()

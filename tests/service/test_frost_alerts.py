@@ -1,0 +1,199 @@
+"""Frost and heat, from a reading to the message. The limit for frost is 2 °C."""
+
+from datetime import UTC, datetime
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from thermafield.service.alarm.incidents import Calm, Incidents, Kind, Raised, Unsure
+from thermafield.service.analysis.results import Extreme, Fan, Picture, Suspect, Tonight
+from thermafield.service.config import Alerts
+
+WARM = {"B": 6.0, "C": 6.0, "D": 6.0}
+FROST = ("frost", "")
+
+
+def test_one_alert_then_reminders_until_acknowledged_then_one_all_clear(rig):
+    assert rig.pass_time(30, A=6.0, **WARM) == []
+    assert rig.pass_time(65, A=1.0, **WARM) == ["Frost", "Reminder: Frost", "Reminder: Frost"]
+    assert rig.heard[0][1] == "Tue 21:35: A reads 1.0 °C, below the limit of 2.0 °C."
+    rig.acknowledge_all()
+    assert rig.pass_time(240, A=0.0, **WARM) == []
+    assert rig.pass_time(55, A=5.0, **WARM) == []
+    assert rig.pass_time(240, A=5.0, **WARM) == ["All clear: Frost"]
+
+
+def test_heat_mirrors_frost(rig):
+    assert rig.pass_time(10, A=36.0, **WARM) == ["Heat"]
+    rig.acknowledge_all()
+    assert rig.pass_time(120, A=34.5, **WARM) == []
+    assert rig.pass_time(120, A=30.0, **WARM) == ["All clear: Heat"]
+
+
+def test_a_value_that_hovers_at_the_limit_gives_one_alert_and_one_recovery(rig):
+    assert rig.pass_time(5, A=1.9, **WARM) == ["Frost"]
+    rig.acknowledge_all()
+    assert rig.pass_time(60, A=[2.1, 1.9], **WARM) + rig.pass_time(180, A=4.0, **WARM) == ["All clear: Frost"]
+
+
+def test_a_house_held_just_above_the_limit_clears_in_the_end(rig):
+    rig.pass_time(5, A=1.9, **WARM)
+    rig.acknowledge_all()
+    assert rig.pass_time(6 * 60, A=2.4, **WARM) == []
+    assert rig.pass_time(90, A=2.4, **WARM) == ["All clear: Frost"]
+
+
+def test_a_dip_between_two_looks_is_not_missed(rig):
+    for value in (6.0, 1.0, 6.0):
+        rig.clock.now += 0.1
+        rig.report(A=value, **WARM)
+    assert rig.look() == ["Frost"]
+
+
+def test_an_old_cold_reading_that_arrives_late_raises_nothing(rig):
+    rig.pass_time(10, A=6.0, **WARM)
+    rig.house.take([(0, {"sensor": "A", "temperature": -3.0, "time": rig.clock.now - 5 * 3600})])
+    assert rig.look() == []
+
+
+@pytest.mark.parametrize("code", [{"temperature": 85.0}, {"temperature": 185.0, "unit": "F"}, {"temperature": -127}])
+def test_a_fault_code_is_kept_but_raises_no_temperature_alert(rig, code):
+    rig.pass_time(10, A=6.0, **WARM)
+    rig.clock.now += 60
+    assert rig.house.take([(0, {"sensor": "A"} | code)]).stored == 1
+    assert rig.look() + rig.pass_time(60, A=6.0, **WARM) == []
+
+
+def test_an_hour_of_fault_codes_is_a_faulty_sensor_and_does_not_clear_frost(rig):
+    rig.pass_time(5, A=1.0, **WARM)
+    rig.acknowledge_all()
+    rig.pass_time(5, A=4.0, **WARM)
+    assert rig.pass_time(180, A=85.0, **WARM) == ["Sensor A is faulty"]
+    assert "no sound reading from A" in rig.incidents()[FROST].text
+    assert sorted(rig.pass_time(90, A=6.0, **WARM)) == ["All clear: Frost", "All clear: Sensor A is faulty"]
+
+
+def test_missing_values_neither_raise_nor_clear_frost_but_zero_is_a_reading(rig):
+    assert rig.pass_time(5, A=10.0, **WARM) + rig.pass_time(15, A=[None, "", "nan"], **WARM) == []
+    assert rig.pass_time(5, A=0.0, **WARM) == ["Frost"]
+    rig.pass_time(120, A=[None, "", float("nan")], **WARM)
+    assert FROST in rig.incidents()
+
+
+def test_frost_that_began_while_the_service_was_down_fires_on_the_first_look(rig):
+    rig.pass_time(10, A=5.0, **WARM)
+    rig.clock.now += 60
+    rig.report(A=-1.0)
+    rig.restart(after_minutes=1)
+    assert rig.look() == ["Frost"]
+
+
+def test_an_acknowledged_incident_survives_a_restart_and_a_gap(rig):
+    rig.pass_time(5, A=-1.0, **WARM)
+    rig.acknowledge_all()
+    before = rig.incidents()[FROST]
+    rig.restart(after_minutes=45)
+    assert rig.look() + rig.pass_time(20, **WARM) + rig.pass_time(120, A=-1.0, **WARM) == []
+    after = rig.incidents()[FROST]
+    assert (after.id, after.opened, after.acknowledged) == (before.id, before.opened, before.acknowledged)
+
+
+def test_warm_neighbours_do_not_clear_the_frost_of_a_sensor_that_died_until_the_night_is_long_over(rig):
+    rig.pass_time(5, A=-1.0, **WARM)
+    rig.restart()
+    rig.pass_time(11 * 60, every=10, **WARM)
+    assert FROST in rig.incidents()
+    assert "All clear: Frost" in rig.pass_time(4 * 60, every=10, **WARM)
+    assert any("still no sound reading from A" in body for _, body in rig.heard)
+
+
+def test_acknowledging_tonight_does_not_silence_tomorrow_night(rig):
+    rig.pass_time(10, every=10, A=-1.0, **WARM)
+    rig.acknowledge_all()
+    assert rig.pass_time(18 * 60, every=10, A=-1.0, **WARM) == []
+    assert rig.pass_time(20, every=10, A=-1.0, **WARM) == ["Frost"]
+
+
+def test_reminders_keep_their_pace_through_the_hour_that_the_clock_repeats(rig):
+    rig.clock.now = datetime(2025, 10, 25, 23, 55, tzinfo=UTC).timestamp()
+    rig.restart()
+    assert rig.pass_time(125, A=1.0, **WARM) == ["Frost"] + 4 * ["Reminder: Frost"]
+    assert [body[4:9] for _, body in rig.heard] == ["02:00", "02:30", "02:00", "02:30", "03:00"]
+
+
+def test_frost_is_seen_after_the_computers_clock_is_set_back(rig):
+    rig.pass_time(10, A=6.0, **WARM)
+    rig.clock.now -= 3 * 3600
+    assert rig.pass_time(5, A=0.0, **WARM) == ["Frost"]
+
+
+def test_a_sensor_that_is_not_placed_yet_alerts_and_one_outdoors_or_elsewhere_does_not(rig):
+    assert rig.pass_time(10, A=6.0, outside=-8.0, **WARM) == []
+    assert rig.pass_time(5, A=6.0, freezer=-18.0, **WARM) == ["Frost"]
+    rig.house.retire("freezer", 0.0)
+    assert rig.pass_time(70, A=6.0, freezer=-18.0, **WARM) == ["All clear: Frost"]
+
+
+def picture(rig, chance=0.0, value=5.0, **more):
+    coldest = Extreme(value, value - 1, value + 1, "the north corner", (0, 0, 1), 2.0, chance)
+    rig.house.picture = Picture(rig.clock.now, coldest, **more)
+
+
+def test_a_place_between_the_sensors_alerts_once_frost_there_is_more_likely_than_not(rig):
+    rig.report(A=3.0, **WARM)
+    picture(rig, chance=0.45, value=2.1)
+    assert rig.look() == []
+    picture(rig, chance=0.6, value=1.8)
+    assert rig.look() == ["Frost"]
+    assert "the north corner at 1.8 °C (between 0.8 and 2.8)" in rig.heard[0][1]
+    rig.acknowledge_all()
+    assert rig.pass_time(180, A=3.5, **WARM) == [], "with no map, nobody knows that the corner has warmed"
+
+
+def test_a_doubted_sensor_still_raises_frost_and_so_does_a_stuck_one_that_moves(rig):
+    rig.report(A=-38.4, **WARM)
+    picture(rig, suspects={"A": Suspect("it is stuck", -38.4)})
+    assert rig.look() == ["Sensor A is faulty"]
+    assert rig.pass_time(5, A=-2.0, **WARM) == ["Frost"]
+
+    rig.pass_time(90, A=6.0, **WARM)
+    picture(rig, suspects={"B": Suspect("it ran away", None)})
+    assert "Frost" in rig.pass_time(5, A=6.0, B=-9.0)
+
+
+def forecast(rig, warn):
+    fan = Fan("A", [], [], [], [])
+    rig.house.tonight = Tonight(rig.clock.now, "It will be cold.", 0, -1, 1, 2.0, 0.9, warn, "auto", fan, [])
+
+
+def test_a_frost_forecast_that_wavers_gives_one_alert_and_one_all_clear(rig):
+    titles = []
+    for warn in [True, False, True, False, False, True] + 10 * [False]:
+        forecast(rig, warn)
+        titles += rig.pass_time(15, A=6.0, **WARM)
+    assert titles == ["Frost forecast", "All clear: Frost forecast"]
+
+
+def test_a_forecast_is_not_called_off_during_the_frost(rig):
+    forecast(rig, True)
+    rig.pass_time(5, A=4.0, **WARM)
+    for _ in range(20):
+        forecast(rig, False)
+        assert not [title for title in rig.pass_time(15, A=1.0, **WARM) if "forecast" in title]
+
+
+@given(st.lists(st.tuples(st.sampled_from("RUCa"), st.integers(1, 2400)), max_size=120))
+def test_whatever_is_found_the_messages_read_alert_reminders_all_clear(steps):
+    incidents, key, now, expecting_alert = Incidents("north", Alerts()), (Kind.BLIND, ""), 0.0, True
+    for step, seconds in steps:
+        now += seconds
+        incident = incidents.open.get(key)
+        if step == "a" and incident:
+            incident.acknowledged = now
+        finding = {"R": Raised("Blind", "text"), "C": Calm("text", now, 1800)}.get(step, Unsure())
+        event, _ = incidents.judge(key, finding, now) or (None, None)
+        assert (event == "alert") == (expecting_alert and step == "R")
+        assert event != "reminder" or (incident and not incident.acknowledged)
+        assert event != "all-clear" or (incident and step == "C" and now - incident.raised > 1800)
+        expecting_alert = {"alert": False, "all-clear": True}.get(event, expecting_alert)
