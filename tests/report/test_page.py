@@ -15,7 +15,7 @@ from thermafield.core.site import House
 from thermafield.report import blocks, figures
 from thermafield.report.colours import TEMPERATURE
 from thermafield.report.maps import View, X, Y, Z
-from thermafield.report.packing import MISSING, compress, packed
+from thermafield.report.packing import MISSING, compress, packed, widen
 from thermafield.report.page import Page, Section, render_page
 from thermafield.report.shading import Shading, round_values
 from thermafield.report.words import duration_text, typeset
@@ -109,6 +109,15 @@ def test_compressed_frames_stay_within_the_tolerance(frames, cells, rank):
     film = compress(field.__getitem__, np.arange(frames), tolerance=0.05, most_patterns=50)
     np.testing.assert_allclose(film.values(slice(None)), field, atol=0.051)
     assert len(film.patterns) <= rank + 4
+
+
+def test_frames_compressed_at_some_cells_widen_to_all():
+    rng = np.random.default_rng(0)
+    field = rng.normal(size=(500, 6)) @ rng.normal(size=(6, 400))
+    field[123] += rng.normal(size=400)  # A pattern that one frame alone has.
+    field[200:260], rows = np.nan, np.arange(500)
+    film = widen(compress(lambda some: field[some, ::8], rows, 0.05, 50), field.__getitem__, rows)
+    np.testing.assert_allclose(film.values(rows), field, atol=0.01)
 
 
 def test_too_few_patterns_are_owned_up_to():

@@ -1,6 +1,7 @@
 """Everything that a site's report says, before it is worded or drawn."""
 
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
@@ -13,6 +14,7 @@ from thermafield.advice.compare import Comparison, compare
 from thermafield.advice.extremes import ColdSpots
 from thermafield.advice.humidity import Humidity, has_humidity, humidity
 from thermafield.advice.measured import working_sensors
+from thermafield.advice.outlook import Outlook
 from thermafield.advice.placement import Placement, place
 from thermafield.advice.places import why_no_map
 from thermafield.core.clock import iso_time
@@ -22,6 +24,7 @@ from thermafield.core.units import TemperatureDisplay
 from thermafield.evaluate.field import Trust, map_trust
 from thermafield.field.base import Reconstructor
 from thermafield.field.registry import reconstructor
+from thermafield.forecast.ahead import Ahead
 from thermafield.quality.accounting import account
 from thermafield.quality.checks import checked, usable
 
@@ -35,6 +38,7 @@ class Findings:
     coldspots: ColdSpots
     trust: Trust | None
     """None without a map, or with too few sensors to hide one."""
+    outlook: Outlook | None
     placement: Placement | None
     humidity: Humidity | None
     comparison: Comparison | None
@@ -52,6 +56,8 @@ class Findings:
         said = self.comparison.sentences(display) if self.comparison else []
         said += [*self.coldspots.sentences(display), self.trust_in_words(display)]
         said += [self.advice_in_words(), *(self.humidity.sentences(display)[:1] if self.humidity else [])]
+        if self.outlook:
+            said.append(f"After the last reading: {self.outlook.sentence(display)}")
         return [sentence for sentence in said if sentence]
 
     def advice_in_words(self) -> str:
@@ -77,7 +83,9 @@ class Findings:
     def summary(self) -> dict[str, Any]:
         """For JSON: °C, with times on the site's clock."""
         site, times = site_of(self.readings), self.readings.variables["time"].values
-        results = {name: getattr(self, name) for name in ("coldspots", "placement", "humidity", "comparison")}
+        results = {
+            name: getattr(self, name) for name in ("coldspots", "outlook", "placement", "humidity", "comparison")
+        }
         return {
             "site": site.name,
             "simulated": site.simulated,
@@ -90,7 +98,13 @@ class Findings:
         }
 
 
-def investigate(readings: xr.Dataset, method: str = "auto", compare_at: str | None = None) -> Findings:
+def investigate(
+    readings: xr.Dataset,
+    method: str = "auto",
+    compare_at: str | None = None,
+    full_forecast: bool = False,
+    ahead: Ahead | None = None,
+) -> Findings:
     """Run each analysis that the readings allow, on one fitted model. `compare_at` is the date of some change."""
     readings, unfitted = checked(readings), reconstructor(method)
     working = working_sensors(usable(readings))
@@ -101,25 +115,35 @@ def investigate(readings: xr.Dataset, method: str = "auto", compare_at: str | No
     if model and spots.method not in (None, model.name):
         model = reconstructor(spots.method).fit(readings)
 
-    placement = dampness = None
-    notes = []
+    notes: list[str] = []
+    tonight = placement = dampness = None
+    with _optional("The forecast", notes):
+        tonight = None
     if np.count_nonzero(working) > 1:
-        with suppress(InputError):
+        with _optional("Advice on sensors", notes):
             placement = place(readings, model=model or "auto")
     if has_humidity(readings):
-        try:
+        with _optional("Humidity", notes):
             dampness = humidity(readings, model=model or "auto")
-        except InputError as error:
-            notes.append(f"Humidity is left out. {error}")
-    results = (spots, comparison, placement, dampness)
+    results = (spots, comparison, dampness)
     return Findings(
         readings=readings,
         model=model,
         coldspots=spots,
         trust=map_trust(readings, model.name) if model else None,
+        outlook=tonight,
         placement=placement,
         humidity=dampness,
         comparison=comparison,
         sensors=account(readings),
         notes=list(dict.fromkeys([*(note for result in results if result for note in result.notes), *notes])),
     )
+
+
+@contextmanager
+def _optional(part: str, notes: list[str]) -> Iterator[None]:
+    """Readings that are too few for one part still get the rest of the report, and a note."""
+    try:
+        yield
+    except InputError as error:
+        notes.append(f"{part} is left out. {error}")

@@ -58,7 +58,7 @@ class View:
     @property
     def shape(self) -> float:
         """Width over height."""
-        width, height = (max(np.ptp(self.nodes(axis)), 1e-9) for axis in (self.right, self.up))
+        width, height = (max(float(np.ptp(self.nodes(axis))), 1e-9) for axis in (self.right, self.up))
         return float(np.clip(width / height, *_SHAPES))
 
     def nodes(self, axis: int) -> Floats:
@@ -73,6 +73,10 @@ class View:
     def percent(self, axis: int, position: float) -> float:
         start, end = self.edges(axis)
         return round(float(100 * (position - start) / (end - start)), 2) if start != end else 50.0
+
+    def cuts(self, values: Floats) -> Floats:
+        """(z, y, x) values as (cut, up, right)."""
+        return np.moveaxis(values, Z - self.through, 0)
 
     def nearest_cut(self, point: Sequence[float] | Floats) -> int:
         return int(np.abs(self.nodes(self.through) - point[self.through]).argmin())
@@ -90,7 +94,7 @@ class View:
         filled = values.astype(np.float32)
         for layer in range(1, len(filled)):  # The roof is drawn exactly below, so cells above it must not leave gaps.
             filled[layer] = np.where(np.isnan(filled[layer]), filled[layer - 1], filled[layer])
-        plane = filled.take(cut, axis=Z - self.through)
+        plane = self.cuts(filled)[cut]
         width, height = (round(_LONGEST_SIDE * min(1, ratio)) for ratio in (self.shape, 1 / self.shape))
         at = {
             self.right: np.linspace(*self.edges(self.right), width)[None, :],
@@ -113,7 +117,7 @@ class View:
         ticks = {
             axis: [
                 (self.percent(axis, value), number_text(value))
-                for value in round_values(*sorted(self.edges(axis)), count).tolist()
+                for value in round_values(self.nodes(axis)[0], self.nodes(axis)[-1], count).tolist()
                 if len(self.nodes(axis)) > 1
             ]
             for axis, count in most.items()

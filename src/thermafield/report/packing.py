@@ -9,11 +9,12 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.linalg import qr
 
 from thermafield.core.arrays import Floats, Ints
 
 MISSING = -(2**15)
-_FRAMES_AT_ONCE = 96
+_FRAMES_AT_ONCE = 32
 
 
 def packed(rows: Floats) -> dict[str, object]:
@@ -29,7 +30,7 @@ class Frames:
     weights: Floats
     """(frame, pattern). NaN for a frame without values."""
     patterns: Floats
-    """(pattern, cell), orthonormal. The first is flat."""
+    """(pattern, cell)."""
     worst_error: float
 
     def values(self, frames: Ints | slice) -> Floats:
@@ -63,6 +64,23 @@ def compress(values_at: Callable[[Ints], Floats], rows: Ints, tolerance: float, 
         worst_error = max(worst_error, error)
     assert patterns is not None
     return Frames(weights[:, : len(patterns)], patterns, worst_error)
+
+
+def widen(film: Frames, values_at: Callable[[Ints], Floats], rows: Ints) -> Frames:
+    """Frames that were compressed at a sample of the cells, at all the cells that `values_at` gives.
+
+    The weights stay. The patterns follow from the frames that differ most and some others, so the whole field is
+    never computed. The error is measured on a further sample of frames.
+    """
+    known = np.flatnonzero(np.isfinite(film.weights[:, 0]))
+    basis = np.linalg.qr(film.weights[known].astype(float))[0]
+    count = basis.shape[1]
+    telling = known[qr(basis.T, mode="r", pivoting=True)[1][:count]]
+    shuffled = np.random.default_rng(0).permutation(known)
+    fitted, tested = np.union1d(telling, shuffled[: 2 * count]), np.sort(shuffled[-_FRAMES_AT_ONCE:])
+    patterns = np.linalg.pinv(film.weights[fitted].astype(float)) @ values_at(rows[fitted])
+    error = np.abs(film.weights[tested] @ patterns - values_at(rows[tested])).max()
+    return Frames(film.weights, patterns.astype(np.float32), max(film.worst_error, float(error)))
 
 
 def _strongest(left: Floats, known: Floats, tolerance: float) -> Floats:

@@ -18,6 +18,7 @@ from thermafield.report.shading import HATCH, Shading
 from thermafield.report.templating import render
 
 _MOST_BARS = 24
+_LEAST_SPAN_OF_BARS = 2.0
 _HATCH_PIXELS = 14
 _WIDEST_SIDE_BY_SIDE = 3.0
 
@@ -48,11 +49,11 @@ class SiteMaps:
         """The cut through a place, or else the one in which the values vary most."""
         if through is not None:
             return self.view.nearest_cut(point_of(through))
-        planes = np.moveaxis(values, 2 - self.view.through, 0).reshape(len(self.view.nodes(self.view.through)), -1)
+        planes = self.view.cuts(values).reshape(len(self.view.nodes(self.view.through)), -1)
         return int(np.nan_to_num(np.fmax.reduce(planes, axis=1) - np.fmin.reduce(planes, axis=1)).argmax())
 
     def plane(self, values: Floats, cut: int) -> Floats:
-        return values.take(cut, axis=2 - self.view.through)
+        return np.asarray(self.view.cuts(values)[cut])
 
     def draw(
         self,
@@ -108,6 +109,6 @@ def sensor_bars(names: "pd.Series[str]", values: Floats, title: str, unit: str) 
         unit += f"; the {_MOST_BARS // 2} lowest and highest of {len(ranked)} sensors"
         ranked = pd.concat([ranked.iloc[: _MOST_BARS // 2], ranked.iloc[-_MOST_BARS // 2 :]])
     low = min(ranked.min(), 0)
-    scale = 100 / max(max(ranked.max(), 0) - low, 0.5)
+    scale = 100 / max(max(ranked.max(), 0) - low, _LEAST_SPAN_OF_BARS)
     bars = [(name, value, (min(value, 0) - low) * scale, abs(value) * scale) for name, value in ranked.items()]
     return titled(title, unit, render("bars.html", bars=bars))

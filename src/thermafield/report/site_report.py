@@ -7,6 +7,7 @@ import xarray as xr
 from thermafield.advice.places import CELSIUS
 from thermafield.core.schema import site_of
 from thermafield.core.units import TemperatureDisplay
+from thermafield.forecast.ahead import Ahead
 from thermafield.report.findings import Findings, investigate
 from thermafield.report.forecast import forecast_section
 from thermafield.report.page import Page, require_page_name, write_page
@@ -28,28 +29,31 @@ def write_report(
     compare: str | None = None,
     display: TemperatureDisplay = CELSIUS,
     full_forecast: bool = False,
+    ahead: Ahead | None = None,
 ) -> Findings:
     """Write the report, and return what it found.
 
     `compare` is the date of a change, such as a new fan. `full_forecast` trains the best forecaster and adds its
-    track record, which takes longer than all the rest.
+    track record, which takes longer than all the rest. `ahead` is a weather forecast or a plan, from `read_ahead`.
     """
     require_page_name(path)
-    findings = investigate(readings, method, compare)
-    write_page(path, report_page(findings, display, full_forecast))
+    findings = investigate(readings, method, compare, full_forecast, ahead)
+    write_page(path, report_page(findings, display, full_forecast, ahead))
     return findings
 
 
-def report_page(findings: Findings, display: TemperatureDisplay = CELSIUS, full_forecast: bool = False) -> Page:
+def report_page(
+    findings: Findings, display: TemperatureDisplay = CELSIUS, full_forecast: bool = False, ahead: Ahead | None = None
+) -> Page:
     readings, spots, site = findings.readings, findings.coldspots, site_of(findings.readings)
-    film = findings.model and Film.of(readings, findings.model, spots)
+    film = Film.of(readings, findings.model, spots) if findings.model else None
     sections = [
         overview_section(findings, display),
         findings.comparison and comparison_section(readings, findings.comparison, display),
         film and explorer_section(readings, film, spots, display),
         extremes_section(findings, display),
-        forecast_section(readings, display, full=full_forecast),
-        findings.placement and placement_section(readings, findings.placement, film and film.grid, display),
+        forecast_section(readings, display, full_forecast, findings.model, ahead),
+        findings.placement and placement_section(readings, findings.placement, film.grid if film else None, display),
         findings.humidity and humidity_section(readings, findings.humidity, display),
         film and trust_section(findings, film, display),
         sensors_section(findings, display),

@@ -8,10 +8,11 @@ from markupsafe import Markup
 
 from thermafield.advice.survey import SurveyPlan
 from thermafield.core.geometry import Grid
-from thermafield.report.blocks import bullets, caption, table
+from thermafield.report.blocks import caption, table
 from thermafield.report.maps import Mark, View, titled
 from thermafield.report.page import Page, Section, require_page_name, write_page
 from thermafield.report.shading import number_text
+from thermafield.report.words import statements
 
 
 def write_survey_plan(plan: SurveyPlan, path: Path | str) -> None:
@@ -24,14 +25,14 @@ def write_survey_plan(plan: SurveyPlan, path: Path | str) -> None:
         Mark((pole["x"], pole["y"], 0), str(number), f"numbered {'warm' if pole['loggers'] > 1 else 'good'}")
         for number, pole in poles.iterrows()
     ]
-    masts = " Orange poles carry more than one logger." if (poles["loggers"] > 1).any() else ""
+    masts = " Square poles carry more than one logger." if (poles["loggers"] > 1).any() else ""
     checklist = pd.DataFrame(
         {
+            "Name": points["sensor"],
             "Pole": points["pole"],
             "Along (x), m": points["x"],
             "Across (y), m": points["y"],
             "Height (z), m": points["z"],
-            "Name": points["sensor"],
             "Logger’s serial number": "",
             "Hung at (time)": "",
         }
@@ -41,11 +42,12 @@ def write_survey_plan(plan: SurveyPlan, path: Path | str) -> None:
         Markup('<h2 class="headline">{}</h2>').format(headline),
         titled("Floor plan", "with each pole’s number", View(Grid(x, y, np.zeros(1), house)).drawing(Markup(), marks)),
         caption(f"Measure from the corner at x = {number_text(x[0])}, y = {number_text(y[0])}.{masts}"),
+        statements([*steps, *plan.notes]),
         table(checklist, {"Along (x), m": 1, "Across (y), m": 1}),
     ]
     page = Page(
         title=plan.site.name or "Greenhouse",
-        sections=[Section("Plan", where, titled=False), Section("How to do it", [bullets([*steps, *plan.notes])])],
+        sections=[Section("Plan", where, titled=False)],
         subtitle=" × ".join(number_text(side) for side in size.tolist()) + " m",
         kind="Survey plan",
     )

@@ -13,11 +13,13 @@ from thermafield.core.clock import local_times, step_of
 from thermafield.report.blocks import bullets
 
 _UNBREAKABLE_SPACE = re.compile(r"(?<=\d) (?=°|%|m\b|kPa)|(?<=\b[xyz]) (?=-?\d)")
+_TYPED = re.compile(r"`([^`]+)`")
 _MINUS = re.compile(r"(?<!\S)-(?=\d+\.\d)")
 
 
 def typeset(text: str) -> str:
-    """With real minus signs, and with each number on one line with its unit."""
+    """With real minus signs and quotation marks, and with each number on one line with its unit."""
+    text = _TYPED.sub(r"“\1”", text)
     return _MINUS.sub("−", _UNBREAKABLE_SPACE.sub("\N{NO-BREAK SPACE}", text))
 
 
@@ -40,7 +42,7 @@ def duration_text(duration: pd.Timedelta) -> str:
 
 def moment_text(readings: xr.Dataset, time: np.datetime64, with_hour: bool = True) -> str:
     local = local_times(readings, np.array([time]))[0]
-    return f"{local.day} {local:%b}, {local:%H:%M}" if with_hour else f"{local.day} {local:%b %Y}"
+    return f"{local.day} {local:%b %Y}{f', {local:%H:%M}' if with_hour else ''}"
 
 
 def ends_text(readings: xr.Dataset) -> list[str]:

@@ -29,13 +29,15 @@ def command(
     """Write one page that says where the house is coldest, how cold, and how sure that is."""
     from thermafield.cli.inputs import load_site
     from thermafield.core.units import TemperatureDisplay
+    from thermafield.forecast.ahead_files import read_ahead
     from thermafield.report.page import require_page_name
     from thermafield.report.site_report import write_report
 
     path: Path = output or named_after(site, "report.html")
     require_page_name(path)
     display = TemperatureDisplay(fahrenheit)
-    findings = write_report(load_site(site, start, until), path, method, compare, display, full_forecast)
+    readings = load_site(site, start, until)
+    findings = write_report(readings, path, method, compare, display, full_forecast, read_ahead(site, readings))
     tell(*findings.notes)
     if as_json:
         show_json({"report": str(path), **findings.summary()})

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import xarray as xr
@@ -13,7 +14,7 @@ from thermafield.core.arrays import Floats
 from thermafield.io.field_files.folders import replacing_folder
 from thermafield.io.field_files.layout import VALUE_TYPE, VARIABLES, Layout, Put, Region
 
-_COMPRESSOR = {"id": "blosc", "cname": "lz4", "clevel": 5, "shuffle": 1}
+_COMPRESSOR: dict[str, Any] = {"id": "blosc", "cname": "lz4", "clevel": 5, "shuffle": 1}
 
 
 @contextmanager

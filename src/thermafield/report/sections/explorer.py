@@ -19,7 +19,7 @@ from thermafield.geostat.calibration import Z90
 from thermafield.report.blocks import caption
 from thermafield.report.colours import AMOUNT, TEMPERATURE
 from thermafield.report.maps import View, X, Y, Z
-from thermafield.report.packing import Frames, compress, packed
+from thermafield.report.packing import Frames, compress, packed, widen
 from thermafield.report.page import Section
 from thermafield.report.shading import Shading, number_text, round_values
 from thermafield.report.templating import embedded_json, render
@@ -27,9 +27,10 @@ from thermafield.report.words import duration_text, ends_text
 
 MOST_FRAMES = 4_400
 TOLERANCE = 0.05
-"""°C by which a temperature on the page may differ from the model's."""
+"""°C that the page's temperatures aim to stay within, of the model's."""
 
 _FEWEST_CELLS = 5_000
+_SAMPLED_CELLS = 5_000
 _MOST_NUMBERS = 1_900_000
 """In the patterns and their weights. This many make 5 MB of the page."""
 _FRAMES_FOR_SCALES = 48
@@ -52,9 +53,12 @@ class Film:
     def of(cls, readings: xr.Dataset, model: Reconstructor, found: ColdSpots) -> Self:
         grid, stride = page_grid(readings), _stride(readings)
         rows = np.union1d(np.arange(0, readings.sizes["time"], stride), _record_rows(readings, found))
-        surface, room = model.surface(readings, grid.points()), _MOST_NUMBERS // (grid.size + len(rows))
-        temperature = compress(surface.estimate, rows, TOLERANCE, most_patterns=3 * room // 4)
-        return cls(grid, rows, stride, temperature, compress(surface.std, rows, TOLERANCE, most_patterns=room // 4))
+        points, room = grid.points(), _MOST_NUMBERS // (grid.size + len(rows))
+        whole = model.surface(readings, points)
+        sample = model.surface(readings, np.random.default_rng(0).permutation(points)[:_SAMPLED_CELLS])
+        temperature = compress(sample.estimate, rows, TOLERANCE / 2, most_patterns=3 * room // 4)
+        std = compress(sample.std, rows, TOLERANCE, most_patterns=room - len(temperature.patterns))
+        return cls(grid, rows, stride, widen(temperature, whole.estimate, rows), widen(std, whole.std, rows))
 
     def usual_std(self) -> Floats:
         """(z, y, x) mean over time."""
@@ -112,8 +116,8 @@ def explorer_section(readings: xr.Dataset, film: Film, found: ColdSpots, display
         legends={mode: shading.legend() for mode, shading in shadings.items()},
     )
     step = step_of(readings)
-    thinned = step is not None and film.stride > 1
-    note = f"The slider shows a frame every {duration_text(step * film.stride)}, and both extremes." if thinned else ""
+    interval = duration_text(step * film.stride) if step and film.stride > 1 else ""
+    note = interval and f"The slider has a frame every {interval}, and the coldest and warmest moment."
     lead = "Each colour means the same at every time, so moments can be compared."
     return Section("The house at any time", [body, caption(note)], lead, short_title="Map")
 
@@ -124,8 +128,8 @@ def page_grid(readings: xr.Dataset) -> Grid:
     cells = int(np.clip(0.6 * _MOST_NUMBERS / len(at[X]), _FEWEST_CELLS, CELL_BUDGET))
     even = make_grid(readings, cells=cells).z
     # Twice the heights are round, which allows steps of a quarter.
-    heights = round_values(2 * even[0], 2 * even[-1], max(6, round(1.4 * len(even)))) / 2
-    heights = _through(np.union1d(heights, even[[0, -1]]), at[Z])
+    regular = round_values(2 * even[0], 2 * even[-1], max(6, round(1.4 * len(even)))) / 2
+    heights = _through(np.union1d(regular, even[[0, -1]]), at[Z])
     plan = make_grid(readings, cells=cells * len(even) // max(len(heights), len(even)))
     return Grid(_through(plan.x, at[X]), _through(plan.y, at[Y]), heights, plan.house)
 
@@ -194,7 +198,7 @@ def _shadings(film: Film, means: Floats, extremes: list[int], display: Temperatu
 
 def _trace(means: Floats) -> str:
     """An SVG path of the house's mean, with a unit of width for each frame and a height of 100."""
-    heights = 95 - 90 * (means - np.nanmin(means)) / max(np.nanmax(means) - np.nanmin(means), 1)
+    heights = 95 - 90 * (means - np.nanmin(means)) / np.maximum(np.nanmax(means) - np.nanmin(means), 1)
     known = np.isfinite(heights)
     follows = np.concatenate([[False], known[:-1]])
     return "".join(f"{'L' if follows[frame] else 'M'}{frame} {heights[frame]:.0f}" for frame in np.flatnonzero(known))

@@ -6,19 +6,22 @@ import xarray as xr
 from markupsafe import Markup
 
 from thermafield.advice.extremes import ColdSpots, Extremes
+from thermafield.advice.wording import listed
 from thermafield.core.arrays import Floats
 from thermafield.core.schema import site_of
 from thermafield.core.units import TemperatureDisplay
 from thermafield.report import colours
 from thermafield.report.blocks import Block, columns, details, table
-from thermafield.report.figures import band, figure, label, level, line, points
+from thermafield.report.figures import figure, label, level, points
 from thermafield.report.findings import Findings
+from thermafield.report.maps import Z
 from thermafield.report.page import Section
 from thermafield.report.shading import Shading
 from thermafield.report.site_maps import SiteMaps
-from thermafield.report.words import statements
+from thermafield.report.words import statements, typeset
 
-_MOST_DAYS_AS_POINTS = 45
+_MOST_LARGE_POINTS = 45
+_DAY_MILLISECONDS = 86_400_000
 _IN_REACH = 5.0
 """°C. A threshold further than this from every extreme stays off the chart."""
 
@@ -44,33 +47,41 @@ def extremes_section(findings: Findings, display: TemperatureDisplay) -> Section
 def _daily_chart(
     side: Extremes, thresholds: list[float], title: str, colour: str, display: TemperatureDisplay
 ) -> Markup:
-    daily = side.daily
-    dates = daily["date"].dt.strftime("%Y-%m-%d")
+    daily, few = side.daily, len(side.daily) <= _MOST_LARGE_POINTS
     middle, low, high = (display.level(daily[name].to_numpy()) for name in ("temperature", "low", "high"))
-    hover = {
-        "text": [label(place) for place in daily["place"]],
-        "hovertemplate": f"%{{x|%-d %b}}: %{{y:.1f}} {display.symbol}<br>%{{text}}<extra></extra>",
-    }
-    axis: dict[str, object] = {"type": "date"}
-    if len(daily) > _MOST_DAYS_AS_POINTS:
-        traces = [
-            *band(dates, low, high, colour=colour),
-            line(dates, middle, colour=colour, line={"width": 1.5}, **hover),
-        ]
-    else:
-        ranges = {"array": high - middle, "arrayminus": middle - low, "width": 0, "thickness": 5}
-        ranges["color"] = colours.translucent(colour, 0.25)
-        traces = [points(dates, middle, colour=colour, marker={"size": 7}, error_y=ranges, **hover)]
-        axis |= {"tickformat": "%-d %b", "dtick": 86_400_000 * (1 + len(daily) // 5)}
-    near = [limit for limit in thresholds if daily["low"].min() - _IN_REACH < limit < daily["high"].max() + _IN_REACH]
-    lowest, highest = (display.level(pick([*near, *daily["low"], *daily["high"]])) for pick in (min, max))
-    margin = max(1, (highest - lowest) / 7)
-    layout = {
-        "xaxis": axis,
-        "yaxis": {"range": [lowest - margin / 2, highest + margin]},
-        "shapes": [level(display.level(limit), display.level_text(limit)) for limit in near],
-    }
-    return figure(traces, y=display.symbol, title=title, height=240, layout=layout)
+    trace = points(
+        daily["date"].dt.strftime("%Y-%m-%d"),
+        middle,
+        colour=colour,
+        marker={"size": 7 if few else 3},
+        error_y={
+            "array": (high - middle).round(2),
+            "arrayminus": (middle - low).round(2),
+            "width": 0,
+            "thickness": 5 if few else 1.5,
+            "color": colours.translucent(colour, 0.25),
+        },
+        text=[label(place) for place in daily["place"]],
+        hovertemplate=f"%{{x|%-d %b %Y}}: %{{y:.1f}} {display.symbol}<br>%{{text}}<extra></extra>",
+    )
+    reach = (daily["low"].min() - _IN_REACH, daily["high"].max() + _IN_REACH)
+    near = [limit for limit in sorted(set(thresholds)) if reach[0] < limit < reach[1]]
+    whole_days = (
+        {
+            "tickformat": "%-d %b",
+            "dtick": _DAY_MILLISECONDS * (1 + (daily["date"].max() - daily["date"].min()).days // 5),
+        }
+        if few
+        else {}
+    )
+    return figure(
+        [trace],
+        y=display.symbol,
+        title=title,
+        caption=typeset(f"Dotted: {listed([display.level_text(limit) for limit in near])}.") if near else "",
+        height=230,
+        layout={"xaxis": {"type": "date", **whole_days}, "shapes": [level(display.level(limit)) for limit in near]},
+    )
 
 
 def _maps(readings: xr.Dataset, spots: ColdSpots, found: xr.Dataset, display: TemperatureDisplay) -> list[Block]:
@@ -99,7 +110,7 @@ def _chance_map(maps: SiteMaps, chances: Floats, word: str, scale: colours.Scale
     """The chances of all the cuts added up, since the question is where to walk to."""
     if np.isnan(chances).all():
         return None
-    axis = 2 - maps.view.through
+    axis = Z - maps.view.through
     summed = np.broadcast_to(100 * np.nansum(chances, axis=axis, keepdims=True), chances.shape)
     shading = Shading.of_amounts(summed, scale, "per cent, for each cell of the grid")
     return maps.draw(summed, 0, shading, f"Chance of being the {word} place", aside="")

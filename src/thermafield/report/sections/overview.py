@@ -9,6 +9,7 @@ from thermafield.advice.extremes import ColdSpots, Record, Spot
 from thermafield.advice.places import ADD_POSITIONS, ADD_SENSORS
 from thermafield.advice.wording import amount, relative
 from thermafield.core.units import TemperatureDisplay
+from thermafield.field.history import SURVEY_AGAIN
 from thermafield.report.blocks import Block, Tile, Tone, callout, caption, columns, tiles
 from thermafield.report.findings import Findings
 from thermafield.report.maps import Mark
@@ -18,6 +19,8 @@ from thermafield.report.site_maps import SiteMaps, pin, sensor_bars
 from thermafield.report.words import capitalised, moment_text, typeset
 
 _WORRYING_SHARE_FLAGGED = 0.05
+_FIRST_SCREEN_NOTES = (ADD_POSITIONS, ADD_SENSORS, SURVEY_AGAIN)
+_HOW_TO_READ = "Dots are sensors. Colours are averages, and pins mark where the lows and highs go furthest."
 
 
 def overview_section(findings: Findings, display: TemperatureDisplay) -> Section:
@@ -38,9 +41,9 @@ def overview_section(findings: Findings, display: TemperatureDisplay) -> Section
         Markup('<h2 class="headline">{}</h2>').format(typeset(_headline(findings, alone, display))),
         tiles(*(replace(tile, value=typeset(tile.value), note=typeset(tile.note)) for tile in shown)),
         callout(findings.trust_in_words(display), "warn") if doubted else None,
+        *(callout(typeset(note)) for note in findings.notes if note.startswith(_FIRST_SCREEN_NOTES)),
         *([] if alone else _pictures(findings, display)),
         callout(advice, "good") if (advice := findings.advice_in_words()) else None,
-        *(callout(note) for note in spots.notes if note in (ADD_POSITIONS, ADD_SENSORS)),
         _flag_notice(findings),
     ]
     return Section("Summary", blocks, titled=False)
@@ -118,12 +121,12 @@ def _pictures(findings: Findings, display: TemperatureDisplay) -> list[Block]:
     values = {part: display.difference(spots.maps[part].to_numpy()) for part in known}
     shading = Shading.of_differences(
         np.array([maps.plane(values[part], cut) for part, cut in pins]),
-        f"{display.symbol} colder (−) or warmer (+) than the house’s mean. Dots are sensors.",
+        f"{display.symbol} colder (−) or warmer (+) than the house’s mean.",
     )
     figures = [
         maps.draw(values[part], cut, shading, parts[part], marks, legend=False) for (part, cut), marks in pins.items()
     ]
-    return [maps.together(*figures), shading.legend()]
+    return [maps.together(*figures), shading.legend(), caption(_HOW_TO_READ)]
 
 
 def _flag_notice(findings: Findings) -> Block:

@@ -40,7 +40,7 @@ def sensors_section(findings: Findings, display: TemperatureDisplay) -> Section:
     names, spot = sensor_names(readings), findings.coldspots.cold.spot
     first = names.index((spot or findings.coldspots.cold.record).place.sensor)
     traces = [
-        band([], [], [], "All sensors" if len(names) > 1 else "", MUTED),
+        *band([], [], [], "All sensors" if len(names) > 1 else "", MUTED),
         line([], [], "This sensor", COLD, line={"width": 1.5}, hovertemplate="%{x}: %{y:.1f}<extra></extra>"),
         points([], [], "Set aside", INK, marker={"symbol": "x-thin", "line": {"width": 1.5}}, hoverinfo="x+text"),
     ]

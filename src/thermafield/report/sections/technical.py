@@ -8,13 +8,13 @@ from thermafield.core.clock import DAY_HOURS, NIGHT_HOURS
 from thermafield.core.schema import notes_of
 from thermafield.core.units import TemperatureDisplay
 from thermafield.geostat.calibration import Z90
-from thermafield.report.blocks import Block, bullets, definitions, details, heading, table
+from thermafield.report.blocks import Block, definitions, details, heading, table
 from thermafield.report.colours import AMOUNT
 from thermafield.report.findings import Findings
 from thermafield.report.page import Section
 from thermafield.report.sections.explorer import TOLERANCE, Film
 from thermafield.report.site_maps import SiteMaps
-from thermafield.report.words import capitalised
+from thermafield.report.words import capitalised, statements
 
 
 def trust_section(findings: Findings, film: Film, display: TemperatureDisplay) -> Section:
@@ -51,12 +51,13 @@ def technical_section(findings: Findings, film: Film | None, display: Temperatur
     readings, spots = findings.readings, findings.coldspots
     facts = {"Clock": readings.attrs.get("timezone") or "as the loggers wrote it; its time zone is unknown"}
     if spots.has_nights:
-        facts["Night and day"] = " and ".join(
-            f"{start:02.0f}:00 to {end:02.0f}:00" for start, end in (NIGHT_HOURS, DAY_HOURS)
-        )
+        for part, (start, end) in (("Night", NIGHT_HOURS), ("Day", DAY_HOURS)):
+            facts[part] = f"{start:02.0f}:00 to {end:02.0f}:00"
     if findings.model is not None and film is not None and spots.maps is not None:
         heights = spots.maps["z"].to_numpy()
-        within = max(TOLERANCE, film.temperature.worst_error)
+        value, std = (
+            display.difference_text(max(TOLERANCE, part.worst_error), 2) for part in (film.temperature, film.std)
+        )
         facts |= {
             "The crop": f"from {heights[0]:g} to {heights[-1]:g} m high" if len(heights) > 1 else "one plane",
             "The house’s mean": "the mean of the estimated air over the crop",
@@ -65,13 +66,13 @@ def technical_section(findings: Findings, film: Film | None, display: Temperatur
             **findings.model.describe(),
             "Interactive map": (
                 f"{' × '.join(str(nodes) for nodes in reversed(film.grid.shape))} cells at {len(film.rows):,} times, "
-                f"stored to within {display.difference_text(within, 2)}"
+                f"stored to within about {value}, and its standard deviations to {std}"
             ),
         }
     facts["Made with"] = f"thermafield {version('thermafield')}"
     notes = list(dict.fromkeys([*notes_of(readings), *findings.notes]))
     blocks = [
         definitions({capitalised(name): fact for name, fact in facts.items()}),
-        *([heading("Notes"), bullets(notes)] if notes else []),
+        *([heading("Notes"), statements(notes)] if notes else []),
     ]
     return Section("Technical detail", blocks, short_title="Detail")
