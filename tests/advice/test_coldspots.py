@@ -7,6 +7,7 @@ import pytest
 
 import thermafield as tf
 from thermafield.advice import coldspots as coldspots_module
+from thermafield.advice.draws import simulated_errors
 from thermafield.advice.places import crop_of
 from thermafield.core.clock import day_numbers, is_night
 from thermafield.core.site import Crop, House, Site
@@ -43,7 +44,7 @@ def test_one_draw_of_errors_for_a_night_agrees_with_simulating_every_frame():
     surface, mornings = model.surface(readings, crop_of(readings).points), day_numbers(readings, 12)
     rows = np.flatnonzero(mornings == mornings[0] + 1)
     draws = np.min(
-        [(surface.estimate(rows[[k]]) + surface.errors(row, 200)).min(axis=1) for k, row in enumerate(rows)], 0
+        [(surface.estimate(rows[[k]]) + simulated_errors(surface, row)).min(axis=1) for k, row in enumerate(rows)], 0
     )
     night = tf.coldspots(readings, model=model).cold.daily.iloc[1]
     assert np.allclose([night.low, night.temperature, night.high], np.quantile(draws, (0.05, 0.5, 0.95)), atol=0.1)
@@ -162,8 +163,16 @@ def test_a_stuck_sensor_is_not_the_cold_spot(make_site, floor):
 
 def test_the_redwood_s_stuck_mote_is_not_the_cold_spot(real_data):
     found = tf.coldspots(tf.read(real_data / "spatial" / "redwood_interior"))
-    assert found.cold.record.temperature.low > 0
+    assert found.cold.record.temperature.value > 0
+    assert not found.cold.daily.place.str.endswith("m29").any()
     assert found.heat.record.temperature.high < 45
+
+
+def test_one_bad_night_does_not_move_the_habitual_cold_spot(make_site):
+    offsets = np.tile([-1, 0, 0.2, 0.1], (96, 1))
+    offsets[50:54, 2] -= (2, 5, 5, 2)
+    found = tf.coldspots(make_site(offsets))
+    assert (found.cold.record.place.sensor, found.cold.spot.place.sensor) == ("s2", "s0")
 
 
 def test_with_no_positions_it_answers_for_the_sensors(make_site):

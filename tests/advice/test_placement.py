@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 
 import thermafield as tf
+from thermafield.core.flags import Flag
 from thermafield.core.site import House, Site
 
 
@@ -63,6 +64,14 @@ def test_the_time_after_the_loggers_left_does_not_count_against_them(zones):
     assert groups(tf.place(thinned, keep=3).sensors) == [0, 1, 2]
 
 
+def test_a_sensor_that_joined_late_can_stay(zones):
+    late = zones.copy(deep=True)
+    late["temperature"][:200, 0] = np.nan
+    placement = tf.place(late, keep=4, must_keep=["s0"])
+    assert "s0" in placement.sensors
+    assert np.isfinite(placement.error)
+
+
 def test_the_minimum_is_caught_where_it_falls_on_different_nights(make_site):
     turn = np.cos(np.arange(240) * np.pi / 48)[:, None]
     offsets = np.array([0, -1.0, 0.5, 0, -1.0, 2]) + turn * np.array([0, 0.8, 0, 0, -0.8, 1.5])
@@ -76,6 +85,12 @@ def test_thermostat_and_frost_alarm(make_site):
     assert placement.thermostat.place.sensor == "s2"
     assert placement.thermostat.offset == pytest.approx(0.1, abs=0.02)
     assert (placement.frost_alarm.place.sensor, placement.frost_alarm.error) == ("s0", 0)
+
+
+def test_a_sunlit_sensor_is_no_place_for_a_thermostat(make_site):
+    readings = tf.check(make_site([-2, -0.5, 0.1, 1, 1.4]))
+    readings["flag"][12::24, 2] = Flag.SUN
+    assert tf.place(readings, keep=2).thermostat.place.sensor == "s1"
 
 
 def test_sensors_above_the_crop_are_no_place_for_a_thermostat(readings, model):

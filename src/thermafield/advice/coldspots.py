@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
+from thermafield.advice.draws import DRAWS
 from thermafield.advice.extremes import ColdSpots, Extremes, Record, Spot
 from thermafield.advice.measured import Measured, coverage_of, fitted
 from thermafield.advice.places import (
@@ -16,13 +17,14 @@ from thermafield.advice.places import (
     Interval,
     Place,
     crop_of,
+    landmarks,
     place_at,
     sensor_place,
     sensor_table,
     why_no_map,
 )
 from thermafield.advice.standing import days_holding_extreme, stands_out
-from thermafield.advice.tally import DRAWS, POINTS_AT_ONCE, Hunt, Schedule, Tally
+from thermafield.advice.tally import POINTS_AT_ONCE, Hunt, Schedule, Tally
 from thermafield.advice.wording import listed
 from thermafield.core.arrays import Floats, Ints
 from thermafield.core.errors import InputError, ThermafieldWarning
@@ -75,7 +77,8 @@ def coldspots(
     at_sensors.add(measured, slice(0, len(working)))
     if crop and method:
         method, tally, notes = _sound_map(readings, method, crop, measured, at_sensors, start_tally)
-        view = _View(tally, crop.weights, crop.points, cache(lambda point: place_at(readings, crop.points[point])))
+        named = landmarks(readings, working)
+        view = _View(tally, crop.weights, crop.points, cache(lambda point: place_at(named, crop.points[point])))
     else:
         view = _View(at_sensors, working / working.sum(), None, partial(sensor_place, readings))
         notes = [no_map] if no_map else []
@@ -167,7 +170,7 @@ class _View:
         return Extremes(record, self._spot(hunt) if has_spot else None, daily)
 
     def _spot(self, hunt: Hunt) -> Spot:
-        point = int(np.nanargmin(hunt.total))
+        point = int(np.nanargmin(self.tally.habit(hunt)))
         if self.points is None:
             radius, chance = 0.0, hunt.chances()[point]
         else:

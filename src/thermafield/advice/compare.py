@@ -9,9 +9,10 @@ import pandas as pd
 import xarray as xr
 from scipy.special import stdtrit
 
+from thermafield.advice.draws import DRAWS
 from thermafield.advice.measured import Measured, coverage_of, fitted
 from thermafield.advice.places import CELSIUS, Crop, crop_of, sensor_table, why_no_map
-from thermafield.advice.tally import DRAWS, Schedule
+from thermafield.advice.tally import Schedule
 from thermafield.advice.wording import amount, listed, relative
 from thermafield.core.arrays import Bools, Floats, Ints
 from thermafield.core.clock import local_times, stored_time

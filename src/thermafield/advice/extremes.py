@@ -24,7 +24,7 @@ class Record:
 
 @dataclass(frozen=True)
 class Spot:
-    """The place whose nightly minimum is lowest on average, or whose daily maximum is highest."""
+    """The place that is coldest on average at night, or warmest by day."""
 
     place: Place
     chance: float
@@ -151,10 +151,11 @@ class _Words:
         limit = self.display.level_text(self.found.below if self.kind == "cold" else self.found.above)
         likely, possible = int((chance >= 0.5).sum()), int(chance.between(0.05, 0.5, inclusive="left").sum())
         where = "the crop" if self.found.maps is not None else "the measured air"
+        passed, periods = self._for_kind("fallen below", "risen above"), amount(len(chance), self._period)
         if not likely and not possible:
-            return f"No part of {where} is likely to have {self._for_kind('fallen below', 'risen above')} {limit}."
-        perhaps = f", and may have on {possible}{' more' if likely else ''}" if possible else ""
-        return (
-            f"Some part of {where} {self._for_kind('fell below', 'rose above')} {limit} on {likely or 'none'} of "
-            f"{amount(len(chance), self._period)}{perhaps}."
-        )
+            return f"No part of {where} is likely to have {passed} {limit}."
+        if not likely:
+            return f"Some part of {where} may have {passed} {limit} on {possible} of {periods}."
+        perhaps = f", and perhaps on {possible} more" if possible else ""
+        passed = self._for_kind("fell below", "rose above")
+        return f"Some part of {where} {passed} {limit} on {likely} of {periods}{perhaps}."

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 import xarray as xr
 
+from thermafield.advice.draws import DRAWS, simulated_errors
 from thermafield.advice.measured import Measured
 from thermafield.advice.places import Interval, Place, crop_points, place_at, sensor_place, why_no_map
-from thermafield.advice.tally import DRAWS
 from thermafield.core.arrays import Floats
 from thermafield.core.schema import site_of
 from thermafield.field.base import Reconstructor, Rows, Surface
@@ -44,10 +44,10 @@ def frame_extreme(
         threshold = limits.heat if warmest else limits.frost
     surface, points = _surface(readings, model)
     field = surface.estimate(rows)[0]
-    point = int(np.nanargmin(sign * field))
+    point = int(np.nan_to_num(sign * field, nan=np.inf).argmin())
     if model and points is not None:
         measured = Measured.of(readings, model)
-        if measured.contradicts(model, field[[point]], rows, points[[point]])[0]:
+        if np.isnan(field[point]) or measured.contradicts(model, field[[point]], rows, points[[point]])[0]:
             surface, points, field = measured, None, measured.estimate(rows)[0]
             point = int(np.nanargmin(sign * field))
     draws = _draws(surface, field, int(rows[0]), warmest, DRAWS)
@@ -85,5 +85,5 @@ def _surface(readings: xr.Dataset, model: Reconstructor | None) -> tuple[Surface
 
 
 def _draws(surface: Surface, field: Floats, row: int, warmest: bool, draws: int) -> Floats:
-    extremes: Floats = (np.fmax if warmest else np.fmin).reduce(field + surface.errors(row, draws), axis=1)
+    extremes: Floats = (np.fmax if warmest else np.fmin).reduce(field + simulated_errors(surface, row, draws), axis=1)
     return extremes

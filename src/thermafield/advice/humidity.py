@@ -15,7 +15,16 @@ import xarray as xr
 
 from thermafield.advice.measured import Measured, coverage_of, fitted
 from thermafield.advice.moisture import moist_air, saturation_pressure
-from thermafield.advice.places import CELSIUS, Place, crop_of, place_at, sensor_place, sensor_table, why_no_map
+from thermafield.advice.places import (
+    CELSIUS,
+    Place,
+    crop_of,
+    landmarks,
+    place_at,
+    sensor_place,
+    sensor_table,
+    why_no_map,
+)
 from thermafield.advice.tally import POINTS_AT_ONCE, PartOfDay, Schedule
 from thermafield.core.arrays import Floats, Ints
 from thermafield.core.clock import step_of
@@ -111,7 +120,11 @@ def humidity(
         maps = crop.maps({name: (crop.on_grid(values), unit) for (name, unit), values in named})
     # Many places can be near the dew point for equally long; the most humid of them is named.
     worst = int(np.lexsort(np.nan_to_num(figures[1::-1]))[-1])
-    dampest = place_at(readings, crop.points[worst]) if crop else sensor_place(readings, np.flatnonzero(working)[worst])
+    dampest = (
+        place_at(landmarks(readings, working), crop.points[worst])
+        if crop
+        else sensor_place(readings, np.flatnonzero(working)[worst])
+    )
     return Humidity(
         margin=margin,
         hours=len(schedule.rows) * schedule.step_hours,

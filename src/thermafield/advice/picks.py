@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from thermafield.advice.places import Place, crop_points, place_at, sensor_place
+from thermafield.advice.places import Place, crop_points, landmarks, place_at, sensor_place
 from thermafield.advice.surveyed import Goal, Surveyed
-from thermafield.core.arrays import Bools
+from thermafield.core.flags import Flag
 from thermafield.core.schema import positions
 from thermafield.field.base import Reconstructor
 from thermafield.field.sensors import sensor_noise
@@ -32,20 +32,19 @@ class Pick:
 def thermostat(survey: Surveyed) -> Pick:
     """The sensor that stays closest to the crop's mean."""
     departures = survey.departures()
-    best = int(np.nanargmin(np.where(_candidates(survey), frame_means(np.square(departures).T), np.nan)))
+    # The checks hide what the sun adds, but a thermostat there would feel it.
+    shaded = survey.in_crop & ~(survey.readings["flag"] == Flag.SUN).any("time").to_numpy()
+    candidates = survey.reliable(shaded if shaded.any() else survey.in_crop, 1)
+    best = int(np.nanargmin(np.where(candidates, frame_means(np.square(departures).T), np.nan)))
     own = departures[:, best]
     return Pick(sensor_place(survey.readings, best), float(np.nanmean(own)), float(np.nanquantile(np.abs(own), 0.9)))
 
 
 def frost_alarm(survey: Surveyed) -> Pick:
     """The sensor that stays closest to the crop's lowest reading in the coldest hours."""
-    best = int(np.where(_candidates(survey), np.square(survey.shortfall).mean(axis=0), np.inf).argmin())
+    best = int(np.where(survey.reliable(survey.in_crop, 1), np.square(survey.shortfall).mean(axis=0), np.inf).argmin())
     own = survey.shortfall[:, best]
     return Pick(sensor_place(survey.readings, best), float(own.mean()), float(np.quantile(own, 0.9)))
-
-
-def _candidates(survey: Surveyed) -> Bools:
-    return survey.reliable(survey.in_crop, 1)
 
 
 def next_logger(survey: Surveyed, model: Reconstructor, goal: Goal) -> Place | None:
@@ -66,4 +65,5 @@ def next_logger(survey: Surveyed, model: Reconstructor, goal: Goal) -> Place | N
     gain = shared / (errors.var(axis=0) + np.median(sensor_noise(readings)))
     clearance = _CLEAR_OF_SENSORS * np.ptp(points, axis=0)
     taken = (np.abs(points[:, None] - positions(readings)[survey.present]) <= clearance).all(axis=2).any(axis=1)
-    return None if taken.all() else place_at(readings, points[np.where(taken, -np.inf, gain).argmax()])
+    best = points[np.where(taken, -np.inf, gain).argmax()]
+    return None if taken.all() else place_at(landmarks(readings, survey.present), best)

@@ -145,7 +145,8 @@ class Placement:
         named are chosen on all of it.
         """
         longest = max(_SHORTEST_CURVE, self._keep + 2)
-        counts = sorted({self._keep, *(count for count in self._counts() if count <= longest)})
+        tried = (count for count in self._counts() if count <= longest and np.isfinite(self._score(count)["error"]))
+        counts = sorted({self._keep, *tried})
         return pd.DataFrame(
             {"keep": count, **self._score(count), "sensors": self._names(self._chooser(count))} for count in counts
         )
@@ -171,6 +172,10 @@ class Placement:
         survey, notes = self._survey, []
         if self.within and not self._is_within(self._keep):
             notes.append("No smaller choice stayed within the error that was asked for, so all are kept.")
+        if self._keep == 1:
+            notes.append(
+                "With one sensor, nothing would show that it has failed or drifted. A second is cheap insurance."
+            )
         times = survey.readings.variables["time"].values[survey.rows]
         if times[-1] - times[0] < _SHORT_SURVEY:
             notes.append("The survey is shorter than five days, so other weather may well favour other sensors.")
@@ -202,7 +207,7 @@ class Placement:
             f"Hang the frost alarm at {alarm.place}"
             + (
                 f", and set it {display.difference_text(alarm.error)} above your limit: in the coldest hours no other "
-                "sensor is colder than that, nine times in ten."
+                "sensor is colder by more than that, nine times in ten."
                 if display.difference(alarm.error) >= 0.05
                 else ": in the coldest hours it is nearly always the coldest sensor."
             )

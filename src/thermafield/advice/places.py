@@ -66,6 +66,11 @@ class Place:
         return f"{self.name} (x {self.x:z.1f}, y {self.y:z.1f}{height} m)"
 
 
+def landmarks(readings: xr.Dataset, working: Bools) -> xr.Dataset:
+    """The site with only its working sensors, so that no finding is named after a broken one."""
+    return readings.isel(time=slice(1)).isel(sensor=working)
+
+
 def place_at(readings: xr.Dataset, point: Floats) -> Place:
     nearest = int(np.nanargmin(np.linalg.norm(positions(readings) - point, axis=1)))
     return _place(readings, place_name(readings, point), sensor_names(readings)[nearest], point)

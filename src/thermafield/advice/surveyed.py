@@ -21,6 +21,7 @@ FEWEST_READINGS = 8
 _MOST_FRAMES = 2_000
 _MOST_COLD_FRAMES = 400
 _COLD_SHARE = 0.2
+_MANY_NIGHTS = 20
 _RELIABLE = 0.8
 _FILL_ROUNDS = 2
 _SHRINKAGE = 0.02
@@ -77,10 +78,12 @@ class Surveyed:
 
     @cached_property
     def cold_rows(self) -> Ints:
-        """The coldest fifth of each night and day's frames."""
+        """The coldest fifth of the frames from each noon to the next. Of many nights, only the colder half count."""
         lowest = pd.Series(np.fmin.reduce(self.values[self.rows][:, self.in_crop], axis=1))
-        rank = lowest.groupby(day_numbers(self.readings, starting_at_hour=12)[self.rows])
-        chosen = rank.rank(method="first") <= np.ceil(_COLD_SHARE * rank.transform("count"))
+        nights = lowest.groupby(day_numbers(self.readings, starting_at_hour=12)[self.rows])
+        chosen = nights.rank(method="first") <= np.ceil(_COLD_SHARE * nights.transform("count"))
+        if nights.ngroups >= _MANY_NIGHTS:
+            chosen &= nights.transform("min") <= nights.min().median()
         return _evenly(self.rows[chosen.to_numpy()], _MOST_COLD_FRAMES)
 
     @cached_property

@@ -8,11 +8,11 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
+from thermafield.advice.draws import DRAWS, simulated_errors
 from thermafield.core.arrays import Bools, Floats, Ints
 from thermafield.core.clock import day_numbers, is_day, is_night, step_of
 from thermafield.field.base import Surface
 
-DRAWS = 200
 POINTS_AT_ONCE = 4_096
 _ROWS_AT_ONCE = 256
 _TYPICAL_FRAMES = 3
@@ -60,17 +60,17 @@ class Hunt:
     def __init__(self, sign: int, dates: Ints, rows: Ints, usual: Bools, points: int) -> None:
         self.sign = sign
         self.dates = np.unique(dates[rows])
+        self.usual = usual if usual.any() else np.isin(np.arange(len(dates)), rows)
+        """The frames in which this extreme is at home: the nights or the days, or all where there are none."""
         self.period_of_row = np.searchsorted(self.dates, dates)
         count = len(self.dates)
-        self.counted = np.isin(self.dates, dates[usual]) | (not usual.any())
+        self.counted = np.isin(self.dates, dates[self.usual])
         """False for a stub at an end of the record, such as an afternoon with no night after it."""
         self.estimate = np.full(count, np.inf)
         self.row, self.point = np.zeros(count, int), np.zeros(count, int)
         self.draws = np.full((count, DRAWS), np.inf)
         self.draw_points = np.zeros((count, DRAWS), int)
         self.record = np.full(points, np.nan)
-        self.total = np.zeros(points)
-        """Each point's own extremes, summed over the counted periods."""
         self.error_rows = self.row
         """The frame whose errors stand for each period's. By default, that of its extreme."""
         self._open: _OpenPeriod | None = None
@@ -79,7 +79,7 @@ class Hunt:
         """Take in a run of frames from one period, and return each point's extreme among them."""
         period = int(self.period_of_row[rows[0]])
         if self._open and self._open.period != period:
-            self.close(surface, span)
+            self._close(surface, span)
         extreme: Floats = (np.fmin if self.sign > 0 else np.fmax).reduce(field, axis=0)
         signed = self.sign * extreme
         if np.isfinite(signed).any():
@@ -91,7 +91,13 @@ class Hunt:
                 self._open.merge(signed, point, row)
         return extreme
 
-    def close(self, surface: Surface, span: slice) -> None:
+    def finish(self, surface: Surface, span: slice) -> None:
+        self._close(surface, span)
+        # A map is blank while only sensors with no position report.
+        found = np.isfinite(self.estimate)
+        self.counted = self.counted & found if (self.counted & found).any() else found
+
+    def _close(self, surface: Surface, span: slice) -> None:
         """Simulate the open period.
 
         What the sensors miss persists through a night, so one draw of errors serves all its frames, and only each
@@ -102,13 +108,11 @@ class Hunt:
             return
         period, lowest = found.period, found.lowest
         self.record[span] = np.fmin(self.record[span], lowest)
-        if self.counted[period]:
-            self.total[span] += lowest
         if lowest[found.point] < self.estimate[period]:
             self.estimate[period] = lowest[found.point]
             self.row[period], self.point[period] = found.row, span.start + found.point
         combine = np.add if self.sign > 0 else np.subtract
-        errors = surface.errors(int(self.error_rows[period]), DRAWS)
+        errors = simulated_errors(surface, int(self.error_rows[period]))
         simulated = combine(np.nan_to_num(lowest, nan=np.inf), errors, dtype=np.float32)
         where = simulated.argmin(axis=1)
         draws = simulated[np.arange(DRAWS), where]
@@ -169,9 +173,15 @@ class Tally:
         self.cold = Hunt(1, schedule.morning, schedule.rows, schedule.night, points)
         self.heat = Hunt(-1, schedule.date, schedule.rows, schedule.day, points)
         self.night, self.day = PartOfDay(schedule.night, points), PartOfDay(schedule.day, points)
+        self.overall = PartOfDay(np.ones_like(schedule.night), points)
         self.hours_below, self.hours_above, self.degree_days = np.zeros((3, points))
         self.layer_below, self.layer_above = np.zeros((2, len(schedule.night), layer.max() + 1), bool)
         """(row, layer) whether any point of the layer is past the threshold."""
+
+    def habit(self, hunt: Hunt) -> Floats:
+        """Each point's mean over the hunt's usual frames, times its sign."""
+        mean = (self.night if hunt is self.cold else self.day).mean
+        return hunt.sign * (self.overall.mean if np.isnan(mean).all() else mean)
 
     def simulate_as(self, other: "Tally") -> None:
         """Take errors at the frames of another tally's extremes, so that they do not depend on this one's points."""
@@ -185,11 +195,11 @@ class Tally:
                 self._count(field < self._below, rows, span, self.hours_below, self.layer_below)
             if (self.heat.add(rows, field, surface, span) > self._above).any():
                 self._count(field > self._above, rows, span, self.hours_above, self.layer_above)
-            self.night.add(rows, field, span)
-            self.day.add(rows, field, span)
+            for part in (self.night, self.day, self.overall):
+                part.add(rows, field, span)
             self.degree_days[span] += np.fmax(field - self._base, 0).sum(axis=0) * hours / 24
         for hunt, part in ((self.cold, self.night), (self.heat, self.day)):
-            hunt.close(surface, span)
+            hunt.finish(surface, span)
             part.simulate(surface, span)
 
     def _count(self, past: Bools, rows: Ints, span: slice, hours: Floats, layers: Bools) -> None:

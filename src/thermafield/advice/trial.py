@@ -46,7 +46,7 @@ class Trial:
         return (np.fmin.reduce(frames[:, kept], axis=1) - lowest)[:, None], frame_means(frames[:, kept]) - lowest
 
     def _at_removed_sensors(self, kept: list[int]) -> tuple[Floats, Floats]:
-        stays = np.isin(np.arange(len(self.earlier.present)), kept)
+        stays = self.earlier.present & np.isin(np.arange(len(self.earlier.present)), kept)
         removed = self.earlier.present & ~stays
         errors, plain = [], []
         for rows in self._windows:

@@ -57,7 +57,7 @@ def _show_tables(found: "ColdSpots", display: "TemperatureDisplay") -> None:
     show_table(sensors.dropna(axis="columns", how="all"), decimals=1)
 
     if len(found.layers) > 1:
-        layers = found.layers * (1, 100, 100)
+        layers = found.layers * [1, 100, 100]
         layers.columns = [
             "z (m)",
             f"below {display.level_text(found.below)}",

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from thermafield.core.site import Site
     from thermafield.core.units import TemperatureDisplay
 
+_NAMES_SHOWN = 6
 _PLAN_PAGE = Path("survey-plan.html")
 
 
@@ -75,8 +76,10 @@ def _names(given: list[str], known: list[str]) -> list[str]:
 
 
 def _show(found: "Placement", display: "TemperatureDisplay") -> None:
+    from thermafield.advice.wording import listed
+
     headings = {"error": "typical", "nine_in_ten": "9 in 10", "worst_error": "worst place", "plain_error": "plain mean"}
-    curve = found.curve.assign(sensors=found.curve["sensors"].str.join(" "))
+    curve = found.curve.assign(sensors=found.curve["sensors"].map(lambda names: listed(names, most=_NAMES_SHOWN)))
     curve[list(headings)] = display.difference(curve[list(headings)])
     if found.goal == "minimum":
         curve = curve.drop(columns="worst_error")
