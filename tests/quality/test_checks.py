@@ -59,6 +59,18 @@ def test_injected_faults_are_flagged_and_good_readings_are_not(step, start, kind
         assert (flags[truth == kind] == kind).mean() >= 0.75, kind
 
 
+@pytest.mark.parametrize("every", [2, 6])
+def test_loggers_slower_than_the_axis_are_checked_too(every):
+    house = simulate(step="5min", faults=SENSOR_FAULTS + SURVEY_FAULTS)
+    values = house.readings["temperature"].to_numpy()
+    slow = np.isin(house.faults, (Flag.CLOCK, Flag.SUN, Flag.SPIKE, Flag.STUCK)).any(axis=0)
+    values[np.ix_(np.arange(len(values)) % every > 0, slow)] = np.nan
+    truth, flags = np.where(np.isnan(values), 0, house.faults)[:, slow], flags_of(house.readings)[:, slow]
+    for kind in np.unique(truth[truth > 0]):
+        assert (flags[truth == kind] == kind).mean() >= 0.9, Flag(kind)
+    assert (flags[truth == 0] > 0).mean() <= 0.002
+
+
 def test_checks_change_no_value():
     readings = simulate().readings
     before = readings.copy(deep=True)
@@ -236,6 +248,14 @@ class TestCalibration:
         result = check(surveyed)
         assert result["offset"][4] == 0
         assert "No offset for S05" in result.attrs["notes"]
+
+    def test_a_logger_that_moved_takes_its_offset_along(self, surveyed):
+        names = ["S01", "S01 (2)", "S03", "S03 (2)", *surveyed["sensor"].to_numpy()[4:]]
+        values = surveyed["temperature"].to_numpy()
+        values[300:, 0] = values[:300, 1] = values[:8, 3] = np.nan
+        offsets = check(surveyed.assign_coords(sensor=names))["offset"]
+        assert offsets[1] == offsets[0] < -0.5
+        assert offsets[3] == 0
 
     def test_a_period_without_readings_is_reported(self, surveyed):
         assert "no offsets" in check(surveyed.isel(time=slice(20, None))).attrs["notes"]

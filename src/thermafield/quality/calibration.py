@@ -1,8 +1,12 @@
 """Offsets from a period in which all loggers lay side by side."""
 
+import re
+from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import permutations
 
 import numpy as np
+import pandas as pd
 import xarray as xr
 
 from thermafield.core.arrays import Floats, Ints
@@ -44,6 +48,9 @@ def calibrate(record: Record, rows: Ints) -> Calibration:
         (differences.count >= _FEWEST_READINGS) & (np.abs(offsets) <= _LARGEST_OFFSET) & (wobble <= _LARGEST_WOBBLE)
     )
     offsets, names = np.where(present, offsets, 0.0).round(3), np.array(sensor_names(record.readings))
+    for sensor, other in _same_logger(record, list(names)):
+        if present[other] and not present[sensor]:
+            offsets[sensor], present[sensor] = offsets[other], True
     notes = []
     if present.any():
         largest = np.abs(offsets).argmax()
@@ -54,3 +61,11 @@ def calibrate(record: Record, rows: Ints) -> Calibration:
     if not present.all():
         notes.append(f"No offset for {', '.join(names[~present])}: not with the others in the `together` period.")
     return Calibration(offsets, notes)
+
+
+def _same_logger(record: Record, names: list[str]) -> Iterator[tuple[int, int]]:
+    """A logger that moved is the sensors "A", "A (2)" and so on, of which no two report at once. Yields their pairs."""
+    loggers = [re.sub(r" \(\d+\)$", "", name) for name in names]
+    for sensor, other in permutations(np.flatnonzero(pd.Index(loggers).duplicated(keep=False)), 2):
+        if loggers[sensor] == loggers[other] and np.isnan(record.air[sensor] + record.air[other]).all():
+            yield sensor, other

@@ -15,7 +15,7 @@ from thermafield.quality.faults.clocks import find_wrong_clocks
 from thermafield.quality.faults.indoors import find_indoors
 from thermafield.quality.faults.record import Finding, Record
 from thermafield.quality.faults.runaways import find_runaways
-from thermafield.quality.faults.spikes import find_spikes
+from thermafield.quality.faults.spikes import find_leaps, find_spikes
 from thermafield.quality.faults.stuck import find_stuck
 from thermafield.quality.faults.sun import find_sunlit
 
@@ -30,7 +30,7 @@ _WITH_HINDSIGHT: tuple[Finder, ...] = (
     find_spikes,
     find_runaways,
 )
-_PAST_ONLY: tuple[Finder, ...] = (find_stuck, find_runaways, find_spikes)
+_PAST_ONLY: tuple[Finder, ...] = (find_stuck, find_runaways, find_leaps)
 
 
 def check(readings: xr.Dataset, *, past_only: bool = False) -> xr.Dataset:

@@ -11,8 +11,9 @@ import numpy as np
 from thermafield.core.arrays import Floats, Ints
 from thermafield.core.clock import local_times
 from thermafield.core.flags import Flag
-from thermafield.quality.arrays import by_day, spells, values_at
+from thermafield.quality.arrays import Ranked, by_day, spells
 from thermafield.quality.faults.record import QUORUM, Finding, Record
+from thermafield.quality.gaps import fill_linear
 
 _SHIFT_HOURS = np.array([hours for hours in range(-12, 13) if hours])
 _SLOW_HOURS = (0.5, 1.0, 2.0, 4.0)
@@ -26,12 +27,15 @@ def find_wrong_clocks(record: Record) -> Iterator[Finding]:
     per_hour = round(1 / (stride * record.step_hours))
     if record.sensors < QUORUM or record.step_hours > 1 or record.length < 0.75 * record.rows_in(24 * _FEWEST_DAYS):
         return
-    per_day, templates = 24 * per_hour, _templates(np.diff(record.consensus()[::stride]), per_hour)
-    air, block = record.air[:, ::stride], _DAYS_AT_ONCE * per_day
-    fits = [
-        _misfits(np.diff(air[:, first : first + block + 1]), templates[:, first : first + block], per_day)
-        for first in range(0, templates.shape[1], block)
-    ]
+    changes, per_day = np.diff(record.bridged(fill_linear)[:, ::stride]), 24 * per_hour
+    # The median of the changes, since the change of the median jumps whenever a sensor drops out.
+    house = Ranked(np.ascontiguousarray(changes.T))
+    templates = _templates(np.where(house.count >= QUORUM, house.median(), 0), per_hour)
+    blocks = (
+        np.s_[:, first : first + _DAYS_AT_ONCE * per_day]
+        for first in range(0, changes.shape[1], _DAYS_AT_ONCE * per_day)
+    )
+    fits = [_misfits(changes[block], templates[block], per_day) for block in blocks]
     misfit, total = (np.concatenate(parts) for parts in zip(*fits, strict=True))
     shifted, rivals = misfit[..., : len(_SHIFT_HOURS)], misfit[..., len(_SHIFT_HOURS) :]
     clear_days = (shifted < _to_beat(rivals, total)[..., None]).sum(axis=0)
@@ -49,14 +53,14 @@ def _to_beat(rivals: Floats, total: Floats) -> Floats:
     return limit
 
 
-def _templates(house_changes: Floats, per_hour: int) -> Floats:
+def _templates(changes: Floats, per_hour: int) -> Floats:
     """(template, time): the house's changes at each whole shift, and then the rivals."""
-    changes = np.nan_to_num(house_changes)
-    near = [0, per_hour // 2, -(per_hour // 2)]
-    delayed = [values_at(changes, np.arange(len(changes)) - rows) for rows in (*(_SHIFT_HOURS * per_hour), *near)]
+    length, margin = len(changes), _SHIFT_HOURS.max() * per_hour
+    padded, near = np.pad(changes, margin), [0, per_hour // 2, -(per_hour // 2)]
+    delayed = [padded[margin - rows :][:length] for rows in (*(_SHIFT_HOURS * per_hour), *near)]
     kernels = (np.exp(-np.arange(5 * hours * per_hour) / (hours * per_hour)) for hours in _SLOW_HOURS)
-    slowed = [np.convolve(changes, kernel)[: len(changes)] for kernel in kernels]
-    return np.nan_to_num(np.array([*delayed, *slowed], np.float32))
+    slowed = [np.convolve(changes, kernel)[:length] for kernel in kernels]
+    return np.array([*delayed, *slowed], np.float32)
 
 
 def _misfits(changes: Floats, templates: Floats, per_day: int) -> tuple[Floats, Floats]:

@@ -12,6 +12,7 @@ from thermafield.core.arrays import Bools, Floats, Ints
 from thermafield.core.flags import Flag
 from thermafield.quality.arrays import Ranked, values_at
 from thermafield.quality.faults.record import QUORUM, Finding, Record
+from thermafield.quality.gaps import fill_from_past
 
 _ROOM = (14.0, 30.0)
 _DRIFT, _STEP = 3.0, 1.0
@@ -35,7 +36,7 @@ class _Start:
     """The start of each sensor's record. Its end is the same thing with time reversed."""
 
     def __init__(self, record: Record, order: slice) -> None:
-        self.record, self.air = record, record.air[:, order]
+        self.record, self.air = record, record.bridged(fill_from_past, order)
         self.consensus = record.consensus()[order]
         self.spread = np.where(record.reporting >= QUORUM, record.spread, np.nan)[order]
 

@@ -1,6 +1,6 @@
 """What the checks look at: the readings still in good standing, and what the house as a whole was doing."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -51,7 +51,8 @@ class Record:
 
     def rows_of(self, sensor: int) -> Ints:
         """Where the sensor has a reading in good standing."""
-        return np.flatnonzero(~np.isnan(self.air[sensor]))
+        rows: Ints = np.isfinite(self.air[sensor]).nonzero()[0]
+        return rows
 
     def consensus(self) -> Floats:
         """The house's median, and NaN where too few sensors report for it to outvote one."""
@@ -62,6 +63,21 @@ class Record:
         variable = self.readings.variables.get("outside_temperature")
         known = variable is not None and variable.dims == ("time",)
         return variable.values if variable is not None and known else np.full(self.length, np.nan)
+
+    def bridged(self, fill: Callable[[Floats, int], Floats], order: slice = slice(None)) -> Floats:
+        """`air[:, order]`, in which `fill` closes the frames between the readings of loggers slower than the axis."""
+        air, longest = self.air[:, order], self.rows_in(1) - 1
+        if not longest or not len(self._slow_loggers):
+            return air
+        air = air.copy()
+        air[self._slow_loggers] = fill(air[self._slow_loggers].T, longest).T
+        return air
+
+    @cached_property
+    def _slow_loggers(self) -> Ints:
+        present = ~np.isnan(self.air)
+        in_a_row = np.count_nonzero(present[:, 1:] & present[:, :-1], axis=1)
+        return np.flatnonzero(in_a_row < 0.75 * (np.count_nonzero(present, axis=1) - 1))
 
     def set_aside(self, findings: Iterable[Finding]) -> None:
         touched = np.zeros(self.length, bool)

@@ -1,5 +1,6 @@
 """Readings that jump away and straight back, where the sensor is otherwise calm and no other one saw anything."""
 
+import math
 from collections.abc import Iterator
 
 import numpy as np
@@ -19,31 +20,46 @@ _NEARBY = np.arange(1, 7)
 
 
 def find_spikes(record: Record) -> Iterator[Finding]:
-    # Between frames that lie hours apart, real air has time to go far and come back.
-    slowness = max(1.0, record.step_hours) ** 0.5
-    least_entry, consensus = _RISE_WITNESSED if record.past_only else _WITNESSED / 2, record.consensus()
-    for sensor in range(record.sensors if record.length > 1 else 0):
-        rows = record.rows_of(sensor)
-        values = record.air[sensor, rows]
-        changes = values[1:] - values[:-1]
-        entries = (np.abs(changes) >= least_entry * slowness).nonzero()[0] + 1
-        if not len(entries):
-            continue
-        # A morning's warming is no reason to call the sensor restless, where the whole house shares it.
-        changes -= np.nan_to_num(np.diff(consensus[rows]))
-        if record.past_only:
-            yield Finding(sensor, rows[_leaps(record, sensor, rows, changes, entries, slowness)], Flag.SPIKE)
-            continue
-        widest = int(np.clip(_LONGEST_MINUTES / 60 / record.step_hours, 1, _MOST_READINGS))
+    widest, least = (
+        int(np.clip(_LONGEST_MINUTES / 60 / record.step_hours, 1, _MOST_READINGS)),
+        _WITNESSED * _slowness(record),
+    )
+    for sensor, rows, changes in _histories(record):
         for width in range(1, widest + 1):
-            spikes = _excursions(record, sensor, rows, changes, entries[entries + width < len(rows)], width, slowness)
-            if len(spikes):
+            # The way out and the way back differ by twice a spike's height, whatever slope it stands on.
+            entries = (np.abs(changes[:-width] - changes[width:]) >= 1.5 * least).nonzero()[0] + 1
+            if len(entries):
+                spikes = _excursions(record, sensor, rows, entries, width)
                 yield Finding(sensor, rows[(spikes[:, None] + np.arange(width)).ravel()], Flag.SPIKE)
 
 
-def _excursions(
-    record: Record, sensor: int, rows: Ints, changes: Floats, entries: Ints, width: int, slowness: float
-) -> Ints:
+def find_leaps(record: Record) -> Iterator[Finding]:
+    """What may be a spike, before the next reading can tell."""
+    for sensor, rows, changes in _histories(record):
+        entries = (np.abs(changes) >= _RISE_WITNESSED * _slowness(record)).nonzero()[0] + 1
+        if len(entries):
+            yield Finding(sensor, rows[_leaps(record, sensor, rows, entries)], Flag.SPIKE)
+
+
+def _histories(record: Record) -> Iterator[tuple[int, Ints, Floats]]:
+    """Each sensor, its rows, and its changes from one of them to the next."""
+    for sensor in range(record.sensors if record.length > 1 else 0):
+        rows = record.rows_of(sensor)
+        values = record.air[sensor].take(rows)
+        yield sensor, rows, values[1:] - values[:-1]
+
+
+def _slowness(record: Record) -> float:
+    """Between frames that lie hours apart, real air has time to go far and come back."""
+    return math.sqrt(max(1.0, record.step_hours))
+
+
+def _own_changes(record: Record, sensor: int, rows: Ints) -> Floats:
+    """A morning's warming is no reason to call a sensor restless, where the whole house shares it."""
+    return np.diff(record.air[sensor, rows]) - np.nan_to_num(np.diff(record.consensus()[rows]))
+
+
+def _excursions(record: Record, sensor: int, rows: Ints, entries: Ints, width: int) -> Ints:
     """Those of `entries` at which a spike of `width` readings starts."""
 
     def height(air: Floats, entries: Ints) -> Floats:
@@ -51,11 +67,12 @@ def _excursions(
         inside: Floats = air[..., rows[entries[:, None] + np.arange(width)]].mean(axis=-1)
         return inside - (before + after) / 2
 
+    changes, slowness = _own_changes(record, sensor, rows), _slowness(record)
     heights = height(record.air[sensor], entries)
     path = changes[entries[:, None] + np.arange(-1, width)]
     came_back = np.abs(path.sum(axis=1)) <= 0.6 * np.abs(heights)
     at_once = np.minimum(path[:, 0] * heights, -path[:, -1] * heights) >= 0.6 * heights**2
-    unbroken = rows[entries + width] - rows[entries - 1] <= width + 1 + record.rows_in(0.5)
+    unbroken = rows[entries + width] - rows[entries - 1] <= width + max(2, record.rows_in(2))
     likely: Bools = came_back & at_once & unbroken & (np.abs(heights) >= _WITNESSED * slowness)
     entries, heights = entries[likely], heights[likely]
     if not len(entries):
@@ -68,17 +85,17 @@ def _excursions(
     return entries[spiked]
 
 
-def _leaps(record: Record, sensor: int, rows: Ints, changes: Floats, entries: Ints, slowness: float) -> Ints:
+def _leaps(record: Record, sensor: int, rows: Ints, entries: Ints) -> Ints:
     """Those of `entries` that are too sudden to believe before the next reading confirms them."""
     moves = record.air[:, rows[entries]] - record.air[:, rows[entries - 1]]
-    own = record.air[sensor]
+    own, changes = record.air[sensor], _own_changes(record, sensor, rows)
     # Measured from two readings back as well, so that the return from a spike is not taken for another.
     leap, from_earlier = moves[sensor], own[rows[entries]] - own[rows[(entries - 2).clip(0)]]
     size = np.minimum(np.abs(leap), from_earlier * np.sign(leap))
     usual = Ranked(np.abs(values_at(changes, entries[:, None] - 1 - _NEARBY))).from_top(0.35)
     witnessed, shared = _testimony(sensor, moves, leap)
-    least = np.where(leap < 0, _FALL, np.where(witnessed, _RISE_WITNESSED, _RISE_ALONE)) * slowness
-    unbroken = rows[entries] - rows[entries - 1] <= 1 + record.rows_in(0.5)
+    least = np.where(leap < 0, _FALL, np.where(witnessed, _RISE_WITNESSED, _RISE_ALONE)) * _slowness(record)
+    unbroken = rows[entries] - rows[entries - 1] <= max(2, record.rows_in(1))
     off_house = (own[rows[entries]] - record.middle[rows[entries]]) * np.sign(leap)
     rejoined = witnessed & (off_house < _WITNESSED)
     leapt: Bools = unbroken & ~shared & ~rejoined & (size >= np.fmax(least, _times_usual(witnessed) * usual))

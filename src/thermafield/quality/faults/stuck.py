@@ -25,7 +25,7 @@ def find_stuck(record: Record) -> Iterator[Finding]:
     fewest = max(_FEWEST_READINGS, record.rows_in(_FEWEST_HOURS))
     for sensor in range(record.sensors if record.length > 1 else 0):
         rows = record.rows_of(sensor)
-        values = record.air[sensor, rows]
+        values = record.air[sensor].take(rows)
         if not record.past_only and not values.all():
             yield Finding(sensor, rows[_false_zeros(values)], Flag.FAULT_CODE)
         if len(values) < fewest or not (values[fewest - 1 :] == values[: len(values) - fewest + 1]).any():

@@ -46,15 +46,16 @@ def _in_season(record: Record, departures: Floats, daylight: Bools, first: int) 
     if not (typical > _BUMP / 2).any():
         return
     width = record.rows_in(_WIDEST_HOURS) | 1
-    bumps = np.nan_to_num(typical - _without_bumps(typical, width)) * (daylight & (typical > _BUMP / 2))
+    bumps = np.nan_to_num(typical - _without_bumps(typical, width)) * daylight
     # Warm air reaches the neighbours too; a sunbeam may catch two sensors at once, but hardly three.
     own_bumps = bumps - np.sort(bumps, axis=0)[-3 if record.sensors >= 2 * QUORUM else -2]
+    bumps *= typical > _BUMP / 2
     change = np.nan_to_num(typical - np.roll(typical, record.rows_in(0.5), axis=1)) * daylight
     sharp = np.minimum(change.max(axis=1), -change.min(axis=1)) >= _BUMP
     levels = np.nan_to_num(typical)
     lead = levels - np.sort(levels, axis=0)[-2]
     hottest_by_day = ((lead * daylight).max(axis=1) >= _BUMP) & ((lead * ~daylight).max(axis=1) < _BUMP / 2)
-    sunlit = (own_bumps.max(axis=1) >= _BUMP) & (sharp | hottest_by_day)
+    sunlit = (np.minimum(own_bumps, bumps).max(axis=1) >= _BUMP) & (sharp | hottest_by_day)
     for sensor in sunlit.nonzero()[0]:
         own = departures[sensor].ravel()
         lit = (own - _without_bumps(own, width) >= _LIT) & np.tile(bumps[sensor] >= _LIT / 2, departures.shape[1])
