@@ -11,8 +11,6 @@ from thermafield.core.schema import site_attribute, site_of
 from thermafield.fleet.cluster import Cluster
 from thermafield.fleet.house import ReportOptions, fingerprint
 from thermafield.fleet.run import run_fleet
-from thermafield.quality.reading import read
-from thermafield.report.site_report import write_report
 from thermafield.simulate.folder import write_site
 from thermafield.simulate.house import simulate
 from thermafield.simulate.layout import grid_sensors
@@ -73,9 +71,9 @@ def test_each_ranking_is_led_by_the_right_house(first_run):
     assert ailing.standing.health.troubles == {"S03": "fault-code", "S05": "silent"}
 
 
-def test_a_report_is_the_one_that_one_machine_makes(first_run, tmp_path):
+def test_a_report_is_the_one_that_one_machine_makes(first_run, cli, tmp_path):
     house = first_run[1].houses[0]
-    write_report(read(house.site), tmp_path / "alone.html")
+    assert cli("report", house.site, "-o", tmp_path / "alone.html").code == 0
     assert house.report.read_bytes() == (tmp_path / "alone.html").read_bytes()
 
 

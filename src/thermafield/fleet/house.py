@@ -15,8 +15,11 @@ from thermafield.core.clock import between
 from thermafield.core.errors import InputError, ThermafieldWarning
 from thermafield.core.units import TemperatureDisplay
 from thermafield.fleet.standing import Standing, standing_of
+from thermafield.forecast.ahead_files import read_ahead
 from thermafield.io.atomic import replacing
 from thermafield.io.csv_out import OUTPUT_MARK
+from thermafield.io.sensors_file import SENSORS_FILE
+from thermafield.io.site_file import SITE_FILE, find_file
 from thermafield.quality.checks import check
 from thermafield.quality.reading import read
 from thermafield.report.site_report import write_report
@@ -71,9 +74,8 @@ class HouseJob:
         options = self.options
         with warnings.catch_warnings(action="ignore", category=ThermafieldWarning):
             readings = between(check(read(self.site)), options.start, options.until)
-            findings = write_report(
-                readings, self.report, options.method, display=TemperatureDisplay(options.fahrenheit)
-            )
+            display, ahead = TemperatureDisplay(options.fahrenheit), read_ahead(self.site, readings)
+            findings = write_report(readings, self.report, options.method, display=display, ahead=ahead)
             standing = standing_of(findings)
         with replacing(self._receipt) as draft:
             draft.write_text(_Receipt(fingerprint=self.fingerprint, standing=standing).model_dump_json(), "utf-8")
@@ -94,9 +96,7 @@ def _inputs(site: Path) -> Iterator[Path]:
     if not site.exists():
         raise InputError("There is no such folder.")
     if site.is_file():
-        yield from (
-            file for file in (site, site.with_name("sensors.csv"), site.with_name("site.toml")) if file.exists()
-        )
+        yield from filter(None, (site, find_file(site.parent, SENSORS_FILE), find_file(site.parent, SITE_FILE)))
     for folder, subfolders, names in os.walk(site):
         is_output = OUTPUT_MARK in names
         subfolders[:] = [] if is_output else sorted(name for name in subfolders if not name.startswith("."))

@@ -1,13 +1,10 @@
 """The few figures by which one house is compared with the others."""
 
 import numpy as np
-import xarray as xr
 from pydantic import BaseModel, ConfigDict
 
 from thermafield.advice.extremes import ColdSpots
-from thermafield.advice.outlook import outlook
 from thermafield.core.clock import iso_time, step_of
-from thermafield.core.errors import InputError
 from thermafield.core.flags import Flag
 from thermafield.core.schema import site_of
 from thermafield.quality.checks import time_by_sensor
@@ -77,18 +74,15 @@ def standing_of(findings: Findings) -> Standing:
         name=site.name,
         simulated=site.simulated,
         until=iso_time(readings, readings.variables["time"].values[-1]),
-        frost=_frost(readings, findings.coldspots),
+        frost=_frost(findings),
         evenness=_evenness(findings.coldspots),
         health=_health(findings),
     )
 
 
-def _frost(readings: xr.Dataset, spots: ColdSpots) -> Frost:
-    threshold, minima = site_of(readings).thresholds.frost, spots.cold.daily["temperature"]
-    try:
-        ahead = outlook(readings)
-    except InputError:
-        ahead = None
+def _frost(findings: Findings) -> Frost:
+    spots, ahead = findings.coldspots, findings.outlook
+    threshold, minima = site_of(findings.readings).thresholds.frost, spots.cold.daily["temperature"]
     return Frost(
         threshold=threshold,
         chance=ahead.chance if ahead else None,
