@@ -3,7 +3,8 @@
 Every predictor at row t is made from rows up to t, and from no more than `MEMORY_DAYS` and a horizon before it.
 """
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
+from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
@@ -14,10 +15,9 @@ from thermafield.forecast.past import Past
 from thermafield.forecast.patterns import PATTERN_DAYS, Track, daily_patterns, running_extremes
 
 MEMORY_DAYS = PATTERN_DAYS + 3
-OWN_PREDICTORS = 27
-FACTOR_PREDICTORS = 5
-SCHEDULE_PREDICTORS = 3
 
+_OWN, _FOR_EACH_FACTOR, _FOR_DETAIL, _FOR_EACH_SCHEDULE = 29, 3, 5, 3
+"""Numbers of predictors."""
 _FADING = (0.999, 0.35, 0.1)
 """The patterns of yesterday, of the recent days and of the usual day."""
 _FACTOR_FADING = 0.25
@@ -28,31 +28,32 @@ _SCRAMBLER = 2_654_435_761
 _TIMING_PREDICTORS = slice(3, 6)
 
 
+@dataclass(frozen=True)
+class Inputs:
+    """What is known beside a series. Spreads scale each variable so that it weighs about as much as degrees do."""
+
+    level: float = 0.0
+    """The series' own mean."""
+    factors: dict[str, tuple[float, float]] = field(default_factory=dict)
+    """The mean and the spread of each."""
+    in_detail: int = 0
+    """So many of the first factors get more predictors than the rest."""
+    schedules: dict[str, float] = field(default_factory=dict)
+    """The spread of each variable that is given in advance."""
+
+
 class Predictors:
-    """For the columns of a (time, column) series in °C, with site-wide factors and schedules beside them.
+    """For the columns of a (time, column) series in °C. Only a single column can have its extremes as outputs."""
 
-    Those are named with their spreads, and divided by them so that they weigh about as much as degrees.
-    Only a series of one column can have its extremes among the outputs.
-    """
-
-    def __init__(
-        self,
-        past: Past,
-        series: Floats,
-        seen: Bools,
-        outputs: Outputs,
-        factors: Mapping[str, float],
-        schedules: Mapping[str, float],
-    ) -> None:
-        self.past, self.outputs, self._seen = past, outputs, seen
+    def __init__(self, past: Past, series: Floats, seen: Bools, outputs: Outputs, inputs: Inputs) -> None:
+        self.past, self.outputs, self._seen, self._inputs = past, outputs, seen, inputs
         self._day, self._hour = past.per_day, pd.Timedelta("1h") / past.step
         self._stride = max(1, _SAMPLE_EVERY // past.step)
         # An hour of readings counts the same at any step.
         self.sample_weight = min(4.0, self._stride * past.step / _SAMPLE_EVERY)
-        self.factor_slice = slice(OWN_PREDICTORS, OWN_PREDICTORS + FACTOR_PREDICTORS * len(factors))
-        self.schedule_slice = slice(
-            self.factor_slice.stop, self.factor_slice.stop + SCHEDULE_PREDICTORS * len(schedules)
-        )
+        factors_end = _OWN + _FOR_EACH_FACTOR * len(inputs.factors) + _FOR_DETAIL * inputs.in_detail
+        self.factor_slice = slice(_OWN, factors_end)
+        self.schedule_slice = slice(factors_end, factors_end + _FOR_EACH_SCHEDULE * len(inputs.schedules))
 
         begun = np.isfinite(series)
         first = begun.argmax(axis=0)
@@ -70,12 +71,15 @@ class Predictors:
             self._extreme_patterns = self._patterns_of(self._extremes, weights)
             self._seen_share = Track(seen.astype(float))
 
-        columns = [past.factor_names.index(name) for name in factors]
-        self._factors = np.divide(past.factors.take(columns, axis=1), list(factors.values()), dtype=np.float32)
+        columns = [past.factor_names.index(name) for name in inputs.factors]
+        means, spreads = np.array(list(inputs.factors.values())).reshape(-1, 2).T
+        self._factors = (
+            ((past.factors.T[columns].T - means) / spreads).clip(-_WILDEST, _WILDEST).astype(np.float32, order="C")
+        )
         self._factor_patterns = self._patchy_pattern_of(self._factors)
         self._schedules = [
             (name, spread, self._patchy_pattern_of(past.ahead.known(name, past.times, past.times)[:, None])[:, 0])
-            for name, spread in schedules.items()
+            for name, spread in inputs.schedules.items()
         ]
 
     def samples(self, first: int, last: int) -> tuple[Ints, Ints]:
@@ -100,10 +104,10 @@ class Predictors:
             ahead = np.concatenate([np.broadcast_to(ahead, (len(leads), len(rows))), usual_times])
         due = rows + self._within_a_day(ahead)
         design = np.empty((len(due), self.schedule_slice.stop + 2, len(rows)), np.float32)
-        for index, values in zip(range(OWN_PREDICTORS), self._own(rows, columns, due), strict=True):
+        for index, values in zip(range(_OWN), self._own(rows, columns, due), strict=True):
             design[:, index] = values
-        index = OWN_PREDICTORS
-        for block in (*self._factor_blocks(rows, due), *self._schedule_blocks(rows, ahead)):
+        index = _OWN
+        for block in (*self._factor_blocks(rows, due, design[:, 0]), *self._schedule_blocks(rows, ahead)):
             design[:, index : index + block.shape[-2]] = block
             index += block.shape[-2]
         design[:, index:] = 1
@@ -120,6 +124,10 @@ class Predictors:
             guess[-2:] += earlier[..., -1] - usual.at(due[-2:], columns)
             design[-2:, _TIMING_PREDICTORS] = earlier.transpose(0, 2, 1) - guess[-2:, None]
         return design, guess
+
+    def now(self, rows: Ints) -> Floats:
+        """The first column."""
+        return self._series.at(rows, 0 * rows)
 
     def outcomes(self, rows: Ints, columns: Ints) -> Floats:
         """(output, sample) the real readings at the knots, then any extremes; NaN where they are not known."""
@@ -166,6 +174,7 @@ class Predictors:
         for span in map(self._rows, (0.6, 4)):
             excess = self._extra_swing.last(rows, columns, span) / (self._usual_swing.last(rows, columns, span) + floor)
             yield excess.clip(-1.5, 1.5) * usual_change
+        yield from (now - self._inputs.level, usual_level - self._inputs.level)
         yield now - series.at(rows - 1, columns)
         yield from (now - series.last(rows, columns, 1 + self._rows(hours)) for hours in (0.25, 0.7, 2, 6, 20))
         departure = now - usual.at(rows, columns)
@@ -175,16 +184,25 @@ class Predictors:
         yield from (np.tanh(departure / 3) * usual_change, _softened(departure, 2))
         yield from (_softened(departure_change(recent, 1), 1), _softened(levels[0], 2))
 
-    def _factor_blocks(self, rows: Ints, due: Ints) -> Iterator[Floats]:
-        """`FACTOR_PREDICTORS` blocks of (factor, sample) or (output, factor, sample)."""
-        now, usual = self._factors[rows], self._factor_patterns[rows]
-        yield _softened(now - usual, 2.5).T
-        for back, weight in ((1, 2), (1 + self._rows(0.25), 1), (1 + self._rows(1.5), 0.7)):
-            yield _softened(weight * (now - self._factors[np.maximum(rows - back, 0)]), 1.5).T
-        yield _softened(self._factor_patterns.take(due, axis=0) - usual, 3).transpose(0, 2, 1)
+    def _factor_blocks(self, rows: Ints, due: Ints, usual_change: Floats) -> Iterator[Floats]:
+        """Blocks of (factor, sample) or (output, factor, sample): first of every factor, then of those in detail."""
+
+        def before(values: Floats, back: int) -> Floats:
+            return values.take(np.maximum(rows - back, 0), axis=0).T
+
+        factors, patterns, few = self._factors, self._factor_patterns, slice(self._inputs.in_detail)
+        now, usual = before(factors, 0), before(patterns, 0)
+        departure = _softened(now - usual, 2.5)
+        yield from (departure, _softened(now, 4), _softened(now - before(factors, 1 + self._rows(0.25)), 1.5))
+        yield _softened(2 * (now - before(factors, 1))[few], 1.5)
+        yield _softened(0.7 * (now - before(factors, 1 + self._rows(1.5)))[few], 1.5)
+        earlier = [(before(factors, back) - before(patterns, back))[few] for back in map(self._rows, (0.5, 1.5, 3, 6))]
+        yield _softened(np.nan_to_num(earlier).mean(axis=0) + 0 * now[few], 2.5)
+        yield _softened(patterns[:, few][due].transpose(0, 2, 1) - usual[few], 3)
+        yield 0.3 * departure[few] * usual_change[:, None]
 
     def _schedule_blocks(self, rows: Ints, ahead: Ints) -> Iterator[Floats]:
-        """For each schedule, (output, `SCHEDULE_PREDICTORS`, sample) its departures from its own daily pattern."""
+        """For each schedule, (output, predictor, sample) its departures from its own daily pattern."""
         times, step = self.past.times[rows], self.past.step.to_timedelta64()
         for name, spread, pattern in self._schedules:
             # The air lags behind the weather, so what comes shortly before each lead counts too.

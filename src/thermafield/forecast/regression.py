@@ -4,21 +4,23 @@ It stores sums of products and no samples, so readings that arrive after trainin
 """
 
 from dataclasses import dataclass, fields, replace
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.linalg.lapack import sposv
 
 from thermafield.core.arrays import Bools, Floats, Ints
 from thermafield.forecast.base import evenly
 from thermafield.forecast.predictors import Predictors
 
-MEMORY = np.timedelta64(100, "D")
-"""A sample of this age has 1/e of its first weight."""
+MEMORY_DAYS, EXTREMES_MEMORY_DAYS = 100, 250
+"""A sample of this age has 1/e of its first weight. There is only one extreme a night to learn from."""
 
 _HOURS = np.arange(24) + 0.5
-_HOUR_WIDTH, _HOUR_REACH = 1.3, 2.5
-_PENALTY_BY_HOURS_AHEAD = ((0.5, 1, 3, 12), (25, 45, 80, 250))
+_HOUR_WIDTH, _HOUR_REACH = 1.4, 2.5
+_PENALTY_BY_HOURS_AHEAD = ((0.5, 1, 3, 12), (28, 50, 90, 280))
+_EXTREMES_PENALTY = 35
 _FACTOR_PENALTY = 4
 _SCHEDULE_PENALTY = 0.25
 _OUTLIER = 3
@@ -49,15 +51,15 @@ class Regression:
         past = predictors.past
         rows, samples, real = pilot_samples(predictors)
         count = np.maximum(real.sum(axis=1), 1)[:, None]
-        moments = (samples @ samples.transpose(0, 2, 1)).astype(float)
+        moments = samples @ samples.transpose(0, 2, 1)
         squares = np.diagonal(moments, axis1=1, axis2=2) / count + 1e-3
         hours_ahead = predictors.outputs.reach * (past.step / np.timedelta64(1, "h"))
-        # The extremes rest on fewer, stronger predictors than the last lead does.
-        hours_ahead[len(predictors.outputs.knots) :] /= 4
-        penalty = np.interp(hours_ahead, *_PENALTY_BY_HOURS_AHEAD)[:, None] * np.sqrt(squares[:, :-1] * squares[:, -1:])
+        strength = np.interp(hours_ahead, *_PENALTY_BY_HOURS_AHEAD)
+        strength[len(predictors.outputs.knots) :] = _EXTREMES_PENALTY
+        penalty = strength[:, None] * np.sqrt(squares[:, :-1] * squares[:, -1:])
         penalty[:, predictors.factor_slice] *= _FACTOR_PENALTY
         penalty[:, predictors.schedule_slice] *= _SCHEDULE_PENALTY
-        pilot = solve_ridge(moments, penalty).astype(np.float32)
+        pilot = solve_ridge(moments, penalty)
         sizes = _residual_sizes(samples, pilot)
         near = _closeness(past.hour[rows])
         usual = np.sqrt((sizes**2).sum(axis=1, keepdims=True) / count) + 1e-3
@@ -73,12 +75,12 @@ class Regression:
         if last < first:
             return self
         now = past.times[last : last + 1]
-        moments = self.moments * _fading(now - self.until).astype(np.float32)
+        moments = self.moments * _fading(predictors, now - self.until)[..., None]
         rows, columns = predictors.samples(first, last)
         order = np.argsort(past.hour[rows], kind="stable")
         for part in np.array_split(order, 1 + len(order) // _SAMPLES_AT_ONCE):
             samples = self._weighted(
-                predictors, rows[part], columns[part], origin, _fading(now - past.times[rows[part]])
+                predictors, rows[part], columns[part], origin, _fading(predictors, now - past.times[rows[part]])
             )
             edges = np.searchsorted(past.hour[rows[part]], np.arange(len(_HOURS) + 1))
             for hour in np.flatnonzero(np.diff(edges)):
@@ -86,37 +88,26 @@ class Regression:
                 moments[hour] += block @ block.transpose(0, 2, 1)
         return replace(self, moments=moments, until=now)
 
-    def forecast(self, predictors: Predictors, origin: int, columns: Ints) -> Floats:
-        """(output, column) from one origin, having also learnt from all that came between training and it.
+    def at(self, predictors: Predictors, origin: int, unknown: Bools) -> Floats:
+        """(output, predictor) coefficients for one origin, having also learnt from all between training and it.
 
-        Predictors that are unknown at the origin are left out of the regression, so the others take their place.
+        The `unknown` predictors are left out of the regression, so the others take their place.
         """
         past = predictors.past
         now, near = past.times[origin], _closeness(past.hour[origin])
-        hours = np.flatnonzero(near)
-        # Time stands still over a long gap, or the model would wake from it knowing nothing.
-        kept = max(float(_fading(now - self.until[0])), 0.05) if now > self.until[0] else 1.0
-        moments = np.tensordot((kept * near[hours]).astype(np.float32), self.moments[hours], 1)
-        rows, sampled = predictors.samples(self._first_new_row(predictors), origin - 1)
-        weights = near[past.hour[rows].astype(int)] * _fading(now - past.times[rows])
+        moments = self._around(near)
+        moments *= _fading(predictors, now - self.until)[..., None]
+        rows, columns = predictors.samples(self._first_new_row(predictors), origin - 1)
+        weights = near[past.hour[rows].astype(int)]
         if (close := weights > 0).any():
-            samples = self._weighted(predictors, rows[close], sampled[close], origin, weights[close])
+            weights = weights[close] * _fading(predictors, now - past.times[rows[close]])
+            samples = self._weighted(predictors, rows[close], columns[close], origin, weights)
             moments += samples @ samples.transpose(0, 2, 1)
-        design, guess = _everywhere(predictors, np.full(len(columns), origin), columns)
-        unknown = np.isnan(design[predictors.outputs.modelled, :, 0])
-        solved = solve_ridge(moments, np.where(unknown, _LEFT_OUT, self.penalty))
-        coefficients = predictors.outputs.interpolation.T @ solved
-        path: Floats = guess + np.einsum("lp,lps->ls", coefficients, np.where(np.isnan(design), 0, design))
-        return path
+        return solve_ridge(moments, np.where(unknown, _LEFT_OUT, self.penalty))
 
-    def forecasts(self, predictors: Predictors, origins: Ints, columns: Ints, hours_apart: int) -> Floats:
-        """(origin, output) for many pairs of an origin and a column at once, from what has been learnt so far."""
-        slots, slot = np.unique(predictors.past.hour[origins] // hours_apart, return_inverse=True)
-        moments = np.tensordot(_closeness((slots + 0.5) * hours_apart).astype(np.float32), self.moments, 1)
-        coefficients = (predictors.outputs.interpolation.T @ solve_ridge(moments, self.penalty)).astype(np.float32)
-        design, guess = _everywhere(predictors, origins, columns)
-        paths: Floats = guess.T + np.einsum("slp,lps->sl", coefficients[slot], np.where(np.isnan(design), 0, design))
-        return paths
+    def at_hours(self, hours: Floats) -> Floats:
+        """(hour, output, predictor) coefficients from what has been learnt so far."""
+        return np.array([solve_ridge(self._around(near), self.penalty) for near in _closeness(hours)])
 
     def arrays(self) -> dict[str, NDArray[Any]]:
         return {field.name: getattr(self, field.name) for field in fields(self)}
@@ -126,16 +117,62 @@ class Regression:
         samples, real = _samples(predictors, rows, columns)
         sizes = _residual_sizes(samples, self.pilot)
         robust = self.tolerance[:, None] / np.maximum(sizes, self.tolerance[:, None])
-        weights = (
-            weights * predictors.sample_weight * robust * self.steadiness[:, predictors.past.hour[rows].astype(int)]
-        )
-        samples *= np.sqrt(weights * (real & (rows + predictors.outputs.reach[:, None] <= origin))).astype(np.float32)[
-            :, None
-        ]
+        steadiness = self.steadiness[:, predictors.past.hour[rows].astype(int)]
+        known = real & (rows + predictors.outputs.reach[:, None] <= origin)
+        samples *= np.sqrt(weights * predictors.sample_weight * robust * steadiness * known, dtype=np.float32)[:, None]
         return samples
+
+    def _around(self, near: Floats) -> Floats:
+        """The hours' moments, summed with these weights."""
+        hours = np.flatnonzero(near)
+        runs = np.split(hours, 1 + np.flatnonzero(np.diff(hours) > 1))
+        flat = self.moments.reshape(len(_HOURS), -1)
+        first, *rest = (near[run] @ flat[run[0] : run[-1] + 1] for run in runs)
+        total: Floats = sum(rest, first).reshape(self.moments.shape[1:])
+        return total
 
     def _first_new_row(self, predictors: Predictors) -> int:
         return int(np.searchsorted(predictors.past.times, self.until[0], side="right"))
+
+
+class Walk(NamedTuple):
+    regression: Regression
+    """Which has learnt from the whole record."""
+    made: Floats
+    """(origin, output) forecasts."""
+    at_knots: Floats
+    """(knot, row) further forecasts of the first column."""
+
+
+def walk(predictors: Predictors, origins: Ints, columns: Ints, rows: Ints, quick: bool) -> Walk:
+    """Goes through the record, forecasting from the `origins` and `rows` of each stretch before learning from it."""
+    past, outputs, regression = predictors.past, predictors.outputs, Regression.blank(predictors)
+    made = np.full((len(origins), outputs.interpolation.shape[1]), np.nan)
+    at_knots = np.full((len(outputs.knots), len(rows)), np.nan)
+    growth, longest, hours_apart = (0.8, 60, 2) if quick else (0.2, 12, 1)
+    slots = (past.hour // hours_apart).astype(int)
+    start = int(origins[0])
+    while start < len(past):
+        end = start + round(np.clip(growth * start, past.per_day, longest * past.per_day))
+        regression = regression.learnt(predictors, start)
+        due = (start <= origins) & (origins < end) & (origins >= predictors.ready_from[columns])
+        extra = (start <= rows) & (rows < end)
+        if due.any():
+            hourly = regression.at_hours(np.arange(hours_apart / 2, 24, hours_apart))
+            design = predictors.design(origins[due], columns[due], np.arange(1, outputs.leads + 1))
+            between = outputs.interpolation.T.astype(np.float32)
+            made[due] = applied(between @ hourly[slots[origins[due]]], *design).T
+            design = predictors.design(rows[extra], 0 * rows[extra], outputs.knots)
+            at_knots[:, extra] = applied(hourly[slots[rows[extra]]], *design)[: len(outputs.knots)]
+        start = end
+    return Walk(regression.learnt(predictors, len(past) - 1), made, at_knots)
+
+
+def applied(coefficients: Floats, design: Floats, guess: Floats) -> Floats:
+    """(output, sample) forecasts, from coefficients as (sample or 1, output, predictor). Unknowns count for nothing."""
+    known = np.where(np.isnan(design[:, :-1]), 0, design[:, :-1])
+    made: Floats = guess + np.einsum("sop,ops->os", coefficients, known)
+    return made
 
 
 def pilot_samples(predictors: Predictors) -> tuple[Ints, Floats, Bools]:
@@ -148,16 +185,15 @@ def pilot_samples(predictors: Predictors) -> tuple[Ints, Floats, Bools]:
 
 def solve_ridge(moments: Floats, penalty: Floats) -> Floats:
     """Coefficients from (..., predictor + 1, predictor + 1) sums of products, in which the target comes last."""
-    gram = moments[..., :-1, :-1].astype(float)
-    diagonal = np.arange(gram.shape[-1])
-    gram[..., diagonal, diagonal] += penalty
-    return np.linalg.solve(gram, moments[..., :-1, -1:].astype(float))[..., 0]
-
-
-def _everywhere(predictors: Predictors, rows: Ints, columns: Ints) -> tuple[Floats, Floats]:
-    """The predictors and the first guess at every lead."""
-    design, guess = predictors.design(rows, columns, np.arange(1, predictors.outputs.leads + 1))
-    return design[:, :-1], guess
+    grams = moments[..., :-1, :-1].astype(np.float32, order="C")
+    size = grams.shape[-1]
+    diagonals = grams.reshape(*grams.shape[:-2], -1)[..., :: size + 1]
+    # The share of the diagonal outweighs any rounding in the sums, so every matrix has a Cholesky factor.
+    diagonals += 1e-4 * diagonals + penalty
+    systems = zip(grams.reshape(-1, size, size), moments[..., -1, :-1].reshape(-1, size), strict=True)
+    return np.reshape(
+        [sposv(gram.T, sums, lower=True, overwrite_a=True)[1] for gram, sums in systems], grams.shape[:-1]
+    )
 
 
 def _samples(predictors: Predictors, rows: Ints, columns: Ints) -> tuple[Floats, Bools]:
@@ -178,9 +214,12 @@ def _closeness(hour: Floats | float) -> Floats:
     """(..., 24) the weight of each hour of the day in a regression for this hour."""
     apart = np.abs((np.asarray(hour)[..., None] - _HOURS + 12) % 24 - 12)
     bell = np.exp(-0.5 * (apart / _HOUR_WIDTH) ** 2)
-    return np.where(apart <= _HOUR_REACH, bell, 0.0)
+    return np.where(apart <= _HOUR_REACH, bell, 0).astype(np.float32)
 
 
-def _fading(age: NDArray[np.timedelta64]) -> Floats:
-    weight: Floats = np.exp(-(age / MEMORY))
+def _fading(predictors: Predictors, ages: NDArray[np.timedelta64]) -> Floats:
+    """(output, age) the weight that is left."""
+    outputs = predictors.outputs
+    memory = np.where(outputs.modelled < outputs.leads, MEMORY_DAYS, EXTREMES_MEMORY_DAYS)[:, None]
+    weight: Floats = np.exp(-(ages / np.timedelta64(1, "D")).clip(0) / memory).astype(np.float32)
     return weight
