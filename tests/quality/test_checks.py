@@ -180,6 +180,13 @@ def test_a_spike_is_one_that_no_other_sensor_saw(house):
     assert not flagged(house)
 
 
+@pytest.mark.parametrize(("step", "is_glitch"), [("5min", True), ("1h", False)])
+def test_two_of_many_that_plunge_for_one_frame(step, is_glitch):
+    values = 20 + np.random.default_rng(0).normal(0, 0.1, (30, 24))
+    values[10, :2] -= 15
+    assert flagged(readings_of(values, step)) == ({(10, 0): Flag.SPIKE, (10, 1): Flag.SPIKE} if is_glitch else {})
+
+
 def test_a_lone_sensor_that_leaps_is_doubted_for_one_reading_at_most():
     calm = 12 + np.random.default_rng(0).normal(0, 0.1, 40)
     later = np.arange(40) >= 20

@@ -39,6 +39,10 @@ def test_dying_motes_in_a_redwood_set_no_extreme(real_data):
     assert np.nanmax(usable(readings)) < 36
 
 
+def test_an_office_never_falls_towards_zero(real_data):
+    assert np.nanmin(usable(read(real_data / "spatial" / "intel_lab"))) > 13
+
+
 @pytest.mark.parametrize("name", ["intel_lab", "cookfarm_soil", "phenoarch_greenhouse"])
 def test_real_local_effects_stay(real_data, name):
     readings = read(real_data / "spatial" / name)

@@ -79,7 +79,10 @@ def _excursions(record: Record, sensor: int, rows: Ints, entries: Ints, width: i
         return entries
     around = np.concatenate([-1 - _NEARBY, width - 1 + _NEARBY])
     usual = Ranked(np.abs(values_at(changes, entries[:, None] + around))).from_top(0.35)
-    witnessed, shared = _testimony(sensor, height(record.air, entries), heights)
+    witnesses, sharing = _testimony(sensor, height(record.air, entries), heights)
+    # Air cannot go that far and back within minutes at so few places: two loggers glitched at once.
+    glitch = (np.abs(heights) >= _ALONE) & (record.step_hours * 60 <= _LONGEST_MINUTES) & (sharing < 0.1 * witnesses)
+    witnessed, shared = witnesses > 0, (sharing > 0) & ~glitch
     least = np.fmax(np.where(witnessed, _WITNESSED, _ALONE) * slowness, _times_usual(witnessed) * usual)
     spiked: Bools = ~shared & (np.abs(heights) >= least)
     return entries[spiked]
@@ -93,7 +96,7 @@ def _leaps(record: Record, sensor: int, rows: Ints, entries: Ints) -> Ints:
     leap, from_earlier = moves[sensor], own[rows[entries]] - own[rows[(entries - 2).clip(0)]]
     size = np.minimum(np.abs(leap), from_earlier * np.sign(leap))
     usual = Ranked(np.abs(values_at(changes, entries[:, None] - 1 - _NEARBY))).from_top(0.35)
-    witnessed, shared = _testimony(sensor, moves, leap)
+    witnessed, shared = (count > 0 for count in _testimony(sensor, moves, leap))
     least = np.where(leap < 0, _FALL, np.where(witnessed, _RISE_WITNESSED, _RISE_ALONE)) * _slowness(record)
     unbroken = rows[entries] - rows[entries - 1] <= max(2, record.rows_in(1))
     off_house = (own[rows[entries]] - record.middle[rows[entries]]) * np.sign(leap)
@@ -106,7 +109,7 @@ def _times_usual(witnessed: Bools) -> Floats:
     return np.where(witnessed, _TIMES_USUAL_CHANGE, 2 * _TIMES_USUAL_CHANGE)
 
 
-def _testimony(sensor: int, moves: Floats, own: Floats) -> tuple[Bools, Bools]:
-    """For each of the sensor's moves: whether another sensor was looking, and whether one moved along with it."""
+def _testimony(sensor: int, moves: Floats, own: Floats) -> tuple[Ints, Ints]:
+    """For each of the sensor's moves: how many other sensors were looking, and how many moved along with it."""
     shares = np.delete(moves, sensor, axis=0) / own
-    return np.isfinite(shares).sum(axis=0) > 0, (shares >= 0.35).sum(axis=0) > 0
+    return np.isfinite(shares).sum(axis=0), (shares >= 0.35).sum(axis=0)
