@@ -20,6 +20,7 @@ _AXIS = {
     "automargin": True,
     "ticklabelstandoff": 5,
     "tickfont": {"color": MUTED},
+    "title": {"font": {"size": 13, "color": MUTED}},
 }
 _HOUSE_STYLE = {
     "font": {"family": "-apple-system, 'Segoe UI', Roboto, Arial, sans-serif", "size": 13, "color": INK},

@@ -119,12 +119,12 @@ def investigate(
     tonight = placement = dampness = None
     with _optional("The forecast", notes):
         tonight = None
-    if np.count_nonzero(working) > 1:
-        with _optional("Advice on sensors", notes):
-            placement = place(readings, model=model or "auto")
     if has_humidity(readings):
         with _optional("Humidity", notes):
             dampness = humidity(readings, model=model or "auto")
+    if np.count_nonzero(working) > 1:
+        with _optional("Advice on sensors", notes):
+            placement = place(readings, model=model or "auto")
     results = (spots, comparison, dampness)
     return Findings(
         readings=readings,

@@ -92,10 +92,11 @@ class Shading:
         return f"data:image/png;base64,{base64.b64encode(png).decode()}"
 
     def legend(self) -> Markup:
-        span = self.count * self.step
+        every = next((steps for steps in (1, 2, 5) if self.count <= 8 * steps), 10)
+        first = round(self.low / self.step)
         ticks = [
-            (100 * (value - self.low) / span, number_text(value, signed=self.scale is DIFFERENCE))
-            for value in round_values(self.low, self.low + span, 8).tolist()
+            (100 * edge / self.count, number_text((first + edge) * self.step, signed=self.scale is DIFFERENCE))
+            for edge in range(-first % every, self.count + 1, every)
         ]
         return render("legend.html", label=self.label, colours=self.colours.tolist(), ticks=ticks)
 

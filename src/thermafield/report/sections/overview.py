@@ -6,7 +6,7 @@ import numpy as np
 from markupsafe import Markup
 
 from thermafield.advice.extremes import ColdSpots, Record, Spot
-from thermafield.advice.places import ADD_POSITIONS, ADD_SENSORS
+from thermafield.advice.places import ADD_POSITIONS, ADD_SENSORS, Place
 from thermafield.advice.wording import amount, relative
 from thermafield.core.units import TemperatureDisplay
 from thermafield.field.history import SURVEY_AGAIN
@@ -72,14 +72,24 @@ def _spot_tile(spots: ColdSpots, spot: Spot | None, kind: Tone, display: Tempera
     if spot is None:
         return Tile(label, "None stands out", "The differences are within what the sensors can tell.", kind)
     said = [f"{relative(offset, display)} {when}" for when, offset in _offsets(spots, spot)]
-    name = capitalised(spot.place.name.removeprefix("the ").removeprefix("area "))
-    return Tile(label, name, capitalised(", ".join(said if kind == "cold" else reversed(said))), kind)
+    return Tile(
+        label,
+        capitalised(_short_name(spot.place)),
+        "\n".join(map(capitalised, said if kind == "cold" else reversed(said))),
+        kind,
+    )
+
+
+def _short_name(place: Place) -> str:
+    return place.name.removeprefix("the ").removeprefix("area ")
 
 
 def _record_tile(findings: Findings, record: Record, label: str, display: TemperatureDisplay) -> Tile:
     when = moment_text(findings.readings, record.time, with_hour=findings.coldspots.has_nights)
+    spot = findings.coldspots.cold.spot
+    where = f", {_short_name(record.place)}" if spot and spot.place.name != record.place.name else ""
     low, high = display.level(record.temperature.low), display.level_text(record.temperature.high)
-    return Tile(label, display.level_text(record.temperature.value), f"{when}. Likely between {low:z.1f} and {high}")
+    return Tile(label, display.level_text(record.temperature.value), f"{when}{where}\nLikely {low:z.1f} to {high}")
 
 
 def _mean_tiles(spots: ColdSpots, display: TemperatureDisplay) -> list[Tile]:
@@ -97,7 +107,7 @@ def _trust_tile(findings: Findings, display: TemperatureDisplay) -> Tile:
     if not trust.better_than_mean:
         return Tile(label, "Near sensors only", f"Between them the map is typically {error} off", "warn")
     plain = display.difference_text(trust.mean_rmse)
-    return Tile(label, f"About {error} off", f"Tested on hidden sensors. A plain average is {plain} off", "good")
+    return Tile(label, f"About {error} off", f"Tested on hidden sensors\nA plain average: {plain} off", "good")
 
 
 def _pictures(findings: Findings, display: TemperatureDisplay) -> list[Block]:
@@ -121,7 +131,7 @@ def _pictures(findings: Findings, display: TemperatureDisplay) -> list[Block]:
     values = {part: display.difference(spots.maps[part].to_numpy()) for part in known}
     shading = Shading.of_differences(
         np.array([maps.plane(values[part], cut) for part, cut in pins]),
-        f"{display.symbol} colder (−) or warmer (+) than the house’s mean.",
+        f"{display.symbol} colder (−) or warmer (+) than the house’s mean",
     )
     figures = [
         maps.draw(values[part], cut, shading, parts[part], marks, legend=False) for (part, cut), marks in pins.items()
