@@ -1,6 +1,6 @@
 """Error against the number of sensors kept, on later time than the choice and the model saw."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import cached_property
 
 import numpy as np
@@ -25,13 +25,10 @@ class Trial:
         split = int(_EARLIER_SHARE * len(survey.rows))
         self.earlier = Surveyed(survey.readings, survey.values, survey.rows[:split])
         self.later = Surveyed(survey.readings, survey.values, survey.rows[split:])
-        self._method = method
-        self._errors: Callable[[list[int]], tuple[Floats, Floats]] = (
-            self._missed_minimum if goal == "minimum" else self._at_removed_sensors
-        )
+        self._goal, self._method = goal, method
 
     def score(self, kept: Sequence[int]) -> dict[str, float]:
-        errors, plain = self._errors(list(kept))
+        errors, plain = (self._missed_minimum if self._goal == "minimum" else self._at_removed_sensors)(list(kept))
         known = np.abs(errors[np.isfinite(errors)])
         return {
             "error": _rmse(errors),
