@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+import numpy as np
 import xarray as xr
 
 from thermafield.cli.output import tell
@@ -9,14 +10,34 @@ from thermafield.core.clock import between
 from thermafield.core.errors import InputError
 from thermafield.core.geometry import Spacing
 from thermafield.core.schema import notes_of
-from thermafield.quality.checks import check
+from thermafield.field.base import Reconstructor
+from thermafield.field.registry import reconstructor
+from thermafield.quality.checks import check, usable
 from thermafield.quality.reading import read
 
 
 def load_site(site: Path, start: str | None = None, until: str | None = None) -> xr.Dataset:
     """A site's checked readings for the period asked for. Their notes go to standard error."""
-    # Checks see the whole record, since the hours around the period tell a fault from weather.
-    readings = between(check(read(site)), start, until)
+    return between(_whole_record(site), start, until)
+
+
+def load_site_and_model(
+    site: Path, start: str | None, until: str | None, method: str
+) -> tuple[xr.Dataset, Reconstructor | str]:
+    """The period's readings, and the method's name or, where a survey lies before the period, a model that saw it."""
+    record = between(_whole_record(site), None, until)
+    readings = between(record, start, None)
+    if method == "auto" and start is not None:
+        earlier, within = (np.isfinite(usable(part)).any(axis=0) for part in (record, readings))
+        if removed := int(np.count_nonzero(earlier & ~within)):
+            tell(f"Sensors that reported only before this period ({removed}) are estimated from their history.")
+            return readings, reconstructor(method).fit(record)
+    return readings, method
+
+
+def _whole_record(site: Path) -> xr.Dataset:
+    # Checks see everything, since the hours around a period tell a fault from weather.
+    readings = check(read(site))
     tell(*notes_of(readings))
     return readings
 

@@ -27,6 +27,9 @@ from thermafield.quality.checks import usable
 class Auto(Reconstructor):
     name = "auto"
 
+    def remembered(self) -> list[str]:
+        return list(self._names) if self._history else []
+
     def describe(self) -> dict[str, str]:
         covariance = self._history and self._history.pattern.covariance
         return covariance.describe() if covariance else {}

@@ -104,6 +104,10 @@ class Reconstructor(ABC):
         filled = self._result(readings, fields, ("sensor",), about_sensors)
         return filled.assign(estimated=(("time", "sensor"), ~measured & np.isfinite(estimate)))
 
+    def remembered(self) -> list[str]:
+        """The sensors that it can estimate from their history, with no reading of theirs."""
+        return []
+
     def describe(self) -> dict[str, str]:
         """What was fitted, in words for the technical reader."""
         return {}
