@@ -52,6 +52,13 @@ class Hybrid(Reconstructor):
         self._given, self._seed, self._settings = vertical, seed, settings
         self._latest: tuple[Floats, Floats] | None = None
 
+    def describe(self) -> dict[str, str]:
+        errors = zip(self.vertical.layout.heights, np.sqrt(self.vertical.spread.at_masts), strict=True)
+        return {
+            "Vertical model": self.vertical.name,
+            "Its error at the masts": ", ".join(f"{error:.2f} °C at z = {height:g} m" for height, error in errors),
+        }
+
     def _fit_vertical(self, readings: xr.Dataset) -> Columns:
         given, self._latest = self._given, None
         self.vertical = (
