@@ -40,6 +40,7 @@ def test_the_command_starts_its_own_workers(cli):
         (["--workers", 2, "-o", "field.nc"], "Only Zarr"),
         (["--workers", 0], "at least one worker"),
         (["--memory", "plenty"], "not an amount of memory"),
+        (["--memory", "2"], "300MB or more"),
         (["--workers", 2, "--scheduler", "tcp://127.0.0.1:1"], "its own workers"),
     ],
 )
@@ -47,6 +48,11 @@ def test_mistakes_are_refused_before_any_work(cli, options, message):
     run = cli("field", "not-even-read", *options)
     assert run.code == 2
     assert message in run.err
+
+
+def test_a_malformed_address_is_refused(tmp_path):
+    with pytest.raises(InputError, match="tcp://HOST:PORT"), Cluster(scheduler="tpc://x").client(tmp_path, tasks=1):
+        pass
 
 
 def test_workers_that_cannot_see_the_output_are_named(running, tmp_path):

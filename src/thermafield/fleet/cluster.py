@@ -11,11 +11,16 @@ from typing import Any
 
 from thermafield.core.errors import InputError
 
-_PATIENCE_SECONDS = 30
+_PATIENCE_SECONDS = 20
+_LEAST_MEMORY = 300e6
 _LOCAL_SETTINGS = {
     # Dask's default has glibc hand back each freed array at once, and fetching the pages again doubles a report's time.
     "distributed.nanny.pre-spawn-environ.MALLOC_TRIM_THRESHOLD_": 64 * 2**20,
     "distributed.nanny.pre-spawn-environ.MALLOC_MMAP_THRESHOLD_": 32 * 2**20,
+    # Workers hold no results to spill, so one that paused for lack of memory would wait for ever.
+    "distributed.worker.memory.pause": False,
+    "distributed.worker.memory.spill": False,
+    "distributed.worker.memory.target": False,
     # These only feed the dashboard.
     "distributed.worker.profile.enabled": False,
     "distributed.admin.system-monitor.gil.enabled": False,
@@ -43,9 +48,13 @@ class Cluster:
             from dask.utils import parse_bytes
 
             try:
-                parse_bytes(self.memory)
+                limit = parse_bytes(self.memory)
             except ValueError:
                 raise InputError(f"{self.memory!r} is not an amount of memory.", "Write it as 800MB or 2GB.") from None
+            if limit < _LEAST_MEMORY:
+                raise InputError(
+                    f"A worker cannot run in {self.memory}.", f"Allow {_LEAST_MEMORY / 1e6:.0f}MB or more."
+                )
 
     @contextmanager
     def client(self, shared: Path, tasks: int) -> Iterator[Any]:
@@ -79,9 +88,12 @@ class Cluster:
 
 def _connect(target: Any) -> Any:
     from distributed import Client
+    from distributed.comm import get_address_host_port
 
     try:
-        return Client(target, set_as_default=False)  # type: ignore[no-untyped-call]
+        if isinstance(target, str):
+            get_address_host_port(target)  # A client that fails on a malformed address takes a minute to close.
+        return Client(target, timeout=_PATIENCE_SECONDS, set_as_default=False)  # type: ignore[no-untyped-call]
     except (OSError, ValueError) as error:
         raise InputError(
             f"The scheduler at {target} cannot be reached: {error}.", "Give its address as tcp://HOST:PORT."

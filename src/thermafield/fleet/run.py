@@ -5,6 +5,7 @@ import shutil
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
+from typing import Any
 
 from thermafield.core.errors import InputError
 from thermafield.core.progress import task
@@ -17,6 +18,8 @@ from thermafield.fleet.result import Failure, Fleet, House
 from thermafield.fleet.standing import Standing
 from thermafield.io.csv_out import OUTPUT_MARK, write_csv
 from thermafield.report.page import write_page
+
+Outcome = tuple[HouseJob, Standing | Exception]
 
 
 def run_fleet(
@@ -59,22 +62,35 @@ def run_fleet(
     return fleet
 
 
-def _run_on(
-    cluster: Cluster, jobs: Sequence[HouseJob], folder: Path
-) -> Iterator[tuple[HouseJob, Standing | Exception]]:
-    from distributed import as_completed
+def _run_on(cluster: Cluster, jobs: Sequence[HouseJob], folder: Path) -> Iterator[Outcome]:
+    from distributed import KilledWorker
 
     with cluster.client(folder / RECEIPTS, len(jobs)) as client, task("Reporting", len(jobs)) as advance:
-        futures = dict(zip(client.map(HouseJob.run, jobs, pure=False), jobs, strict=True))
-        for future in as_completed(futures, loop=client.loop):  # type: ignore[no-untyped-call]
-            try:
-                outcome = future.result()
-            except Exception as error:
-                outcome = error
-            # Released at once, a result is not computed again when the worker that held it dies.
-            future.release()
-            yield futures[future], outcome
+        suspects = []
+        for job, outcome in _outcomes(client, jobs):
+            if isinstance(outcome, KilledWorker) and len(jobs) > 1:
+                suspects.append(job)
+            else:
+                yield job, outcome
+                advance(1)
+        # Dask blames every task that a dying worker had been given. Alone, only the culprit fails again.
+        for job in suspects:
+            yield from _outcomes(client, [job])
             advance(1)
+
+
+def _outcomes(client: Any, jobs: Sequence[HouseJob]) -> Iterator[Outcome]:
+    from distributed import as_completed
+
+    futures = dict(zip(client.map(HouseJob.run, jobs, pure=False), jobs, strict=True))
+    for future in as_completed(futures, loop=client.loop):  # type: ignore[no-untyped-call]
+        try:
+            outcome = future.result()
+        except Exception as error:
+            outcome = error
+        # Released at once, a result is not computed again when the worker that held it dies.
+        future.release()
+        yield futures[future], outcome
 
 
 def _explain(error: Exception) -> str:
