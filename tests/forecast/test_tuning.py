@@ -62,7 +62,7 @@ def test_hopeless_wolves_are_dropped_and_the_winner_is_unharmed(course):
     wolves = [Wolf(24, 60, rate, 1e-5) for rate in (1e-5, 1e-4, 0.02, 3e-4)]
     raced, plain = (Race(course, None, drop_hopeless=drop).run(wolves, [], always) for drop in (True, False))
     assert [trial.outcome for trial in raced] == ["dropped", "dropped", "finished", "dropped"]
-    assert [max(trial.errors) for trial in raced] == [18, 18, 60, 50]
+    assert [max(trial.errors) for trial in raced] == [15, 15, 60, 50]
     assert raced[2] == min(plain, key=lambda trial: trial.error)
     assert Race(course, None).run(wolves[:1], raced, always)[0].outcome == "dropped"
 
@@ -77,9 +77,11 @@ def test_the_pack_survives_a_wolf_that_diverges(course):
         _ = Tuning(PLAN, (Round([wild], 1.0, 1.0),)).best
 
 
-def test_the_best_wolf_stops_where_its_error_was_lowest():
-    trial = Trial(Wolf(24, 300, 0.01, 1e-5), {2: 0.9, 50: 0.4, 100: 0.5})
-    assert Tuning(PLAN, (Round([trial], 1.0, 1.0),)).best.epochs == 50
+def test_the_best_wolf_stops_where_its_error_was_lowest_within_the_papers_range():
+    trial = Trial(Wolf(24, 300, 0.01, 1e-5), {4: 0.9, 15: 0.3, 50: 0.4, 100: 0.5})
+    lucky = Trial(Wolf(99, 300, 0.1, 1e-5), {4: 0.2}, "dropped")
+    tuning = Tuning(PLAN, (Round([lucky, trial], 1.0, 1.0),))
+    assert (tuning.best, tuning.error) == (Wolf(24, 50, 0.01, 1e-5), 0.4)
 
 
 @pytest.mark.usefixtures("small_wolves")

@@ -98,3 +98,10 @@ def test_fallbacks_are_named():
 def test_an_order_that_cannot_be_fitted_is_refused(order):
     with pytest.raises(InputError, match="not an order"):
         orders_to_try(order)
+
+
+def test_a_larger_order_never_fits_worse_than_one_inside_it():
+    rng = np.random.default_rng(2)
+    values = np.cumsum(lfilter([1], [1, -0.93], rng.normal(0, 0.05, 2000))) + rng.normal(0, 0.06, 2000)
+    variance = {model.order: model.variance for model in fit_orders(values, hours(2000))}
+    assert all(variance[p, q] <= min(variance[max(p - 1, 0), q], variance[p, max(q - 1, 0)]) for p, q in variance)

@@ -28,5 +28,5 @@ def plan_from(
     from thermafield.forecast.tuning import PAPER_PLAN, Plan
 
     usual = PAPER_PLAN if paper else Plan() if work is None else Plan(minutes=None)
-    given = {"wolves": wolves, "rounds": rounds, "minutes": minutes, "work": work} | more
+    given: dict[str, Any] = {"wolves": wolves, "rounds": rounds, "minutes": minutes, "work": work} | more
     return replace(usual, **{name: value for name, value in given.items() if value is not None})

@@ -131,7 +131,8 @@ def _rows_to_a_reading(series: Floats) -> Floats:
     rows, known = np.arange(len(series), dtype=float), np.isfinite(series)
     before = np.maximum.accumulate(np.where(known, rows, -np.inf))
     after = np.minimum.accumulate(np.where(known, rows, np.inf)[::-1])[::-1]
-    return np.minimum(rows - before, after - rows)
+    nearest: Floats = np.minimum(rows - before, after - rows)
+    return nearest
 
 
 def _shared_share(anomalies: Floats) -> float:

@@ -38,7 +38,8 @@ class GwoBiLstm(NetworkForecaster):
         self._journal_folder = None if journal is None else Path(journal)
 
     def _untrained(self) -> Network:
-        return self._member().network
+        network: Network = self._member().network
+        return network
 
     def _trained(self, past: Past) -> Network:
         journal = None

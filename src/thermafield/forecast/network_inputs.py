@@ -22,6 +22,7 @@ STRONG = 0.3
 MOST_FACTORS = 6
 
 _LEAST_COVERAGE = 0.5
+_ONE_FACTOR_HIDDEN, _ALL_FACTORS_HIDDEN = 0.03, 0.1
 _SMALLEST_CHANGE = 0.01
 _FARTHEST_OUTSIDE = 1.5
 """Scaled levels are cut off here, which is a quarter of the training range beyond its ends."""
@@ -93,13 +94,12 @@ class Encoding:
         factors known, and the time of day. Training windows get `blanking`, which hides factors in some of them, so
         that the network still works on the day that a weather station fails.
         """
-        steps = windows(np.arange(len(past)), WINDOW, rows)
+        steps = windows(np.arange(len(past), dtype=float), WINDOW, rows).astype(int)
         temperature = past.temperature[steps, sensors[:, None], None]
         series = np.concatenate([temperature, past.factors[steps[..., None], self.factors]], axis=-1)
         if blanking is not None:
-            hidden = (blanking.random((len(rows), 1, len(self.factors))) < 0.03) | (
-                blanking.random((len(rows), 1, 1)) < 0.1
-            )
+            hidden = blanking.random((len(rows), 1, len(self.factors))) < _ONE_FACTOR_HIDDEN
+            hidden |= blanking.random((len(rows), 1, 1)) < _ALL_FACTORS_HIDDEN
             series[..., 1:] = np.where(hidden, np.nan, series[..., 1:])
         angle = 2 * np.pi / 24 * past.hour[steps, None]
         features = [

@@ -6,24 +6,29 @@ from typing import Literal, Self
 
 import jax
 import numpy as np
+import xarray as xr
 
 from thermafield.core import progress
 from thermafield.core.arrays import Floats
+from thermafield.core.clock import step_of
+from thermafield.core.errors import InputError
+from thermafield.core.schema import sensor_names
+from thermafield.forecast.leads import Span, leads_in, parse_span
 from thermafield.forecast.network import training_examples
 from thermafield.forecast.network_inputs import Encoding
-from thermafield.forecast.past import Past
-from thermafield.forecast.wolf import Wolf
+from thermafield.forecast.past import Past, factor_names, past_of
+from thermafield.forecast.wolf import RANGES, Wolf
 from thermafield.neural.forecast_networks import BiLstmNetwork
 from thermafield.neural.network import Predictor
 from thermafield.neural.training import Examples, Pack, Run
 
-CHECKPOINTS = (2, 6, 18, 50, 100, 150, 200, 250, 300)
+CHECKPOINTS = (4, 15, 50, 100, 150, 200, 250, 300)
 """The epochs after which wolves are scored, besides each one's last."""
 KEPT = 1 / 3
+_FEWEST_EPOCHS = RANGES["epochs"][0]
+_BEHIND = 1000.0
 _FEWEST_SEEN = 2000
-"""Windows that a wolf learns from before it may be dropped. On a short record, two epochs tell nothing."""
-_OVERFITS_FROM = 100
-"""Epochs. Earlier, an error that rises between two checkpoints is mostly chance."""
+"""Windows that a wolf learns from before it may be dropped. On a short record, a few epochs tell nothing."""
 VALIDATION_SHARE = 0.2
 VALIDATION_WINDOWS = 2048
 _CPU_WIDTHS = (32, 48, 64, 96, 144, 200)
@@ -42,12 +47,19 @@ class Trial:
     outcome: Outcome = "finished"
 
     @property
-    def error(self) -> float:
-        return min(self.errors.values(), default=np.inf)
+    def best_epoch(self) -> int:
+        """Within the paper's range if the wolf came that far, and else its last. An earlier low is mostly chance."""
+        in_range = [epoch for epoch in self.errors if epoch >= _FEWEST_EPOCHS]
+        return min(in_range, key=self.errors.__getitem__) if in_range else max(self.errors, default=0)
 
     @property
-    def best_epoch(self) -> int:
-        return min(self.errors, key=self.errors.__getitem__, default=0)
+    def error(self) -> float:
+        return self.errors.get(self.best_epoch, np.inf)
+
+    @property
+    def loss(self) -> float:
+        """What ranks wolves: the error, with those that stopped short of the paper's range behind all others."""
+        return self.error + _BEHIND * (self.best_epoch < min(_FEWEST_EPOCHS, self.wolf.epochs))
 
 
 @dataclass(frozen=True)
@@ -67,9 +79,21 @@ class Course:
         validation = Examples(encoding.inputs(past, *later), encoding.targets(past, *later))
         return cls(training_examples(encoding, past.head(cut + 1)), validation, encoding.usual_change)
 
+    @classmethod
+    def of_readings(cls, readings: xr.Dataset, horizon: Span) -> Self:
+        past = whole_past(readings)
+        return cls.of(Encoding.fit(past, leads_in(parse_span(horizon), past.step)), past)
+
     def error(self, network: BiLstmNetwork) -> float:
         misses = (Predictor(network)(self.validation.inputs) - self.validation.targets) * self.degrees
         return float(np.sqrt(np.mean(np.square(misses[np.isfinite(self.validation.targets)]))))
+
+
+def whole_past(readings: xr.Dataset) -> Past:
+    step = step_of(readings)
+    if step is None:
+        raise InputError("One reading is too little to learn from.", "Give a longer record.")
+    return past_of(readings, step, sensor_names(readings), factor_names(readings))
 
 
 @dataclass(frozen=True)
@@ -137,6 +161,6 @@ def _hopeless(
         trial = trials[index]
         if trial.errors[epoch] > min(bar(trials), bar([*earlier, *trials])):
             stopped[index] = "dropped"
-        elif trial.best_epoch < epoch and epoch >= _OVERFITS_FROM:
+        elif trial.best_epoch < epoch:
             stopped[index] = "overfitted"
     return stopped

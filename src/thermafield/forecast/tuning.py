@@ -78,26 +78,30 @@ class Tuning:
 
     @property
     def error(self) -> float:
-        """The lowest validation RMSE, in °C."""
-        return min(trial.error for trial in self.trials)
+        """The best wolf's validation RMSE, in °C."""
+        return self._leader.error
 
     @property
     def best(self) -> Wolf:
-        """The wolf of lowest error, with the epochs after which it had that error."""
-        trial = min(self.trials, key=lambda trial: trial.error)
+        """With the epochs after which its error was lowest."""
+        trial = self._leader
         if not trial.errors:
             raise InputError("Every wolf diverged.", "Search with more wolves, or with another seed.")
         return replace(trial.wolf, epochs=trial.best_epoch)
 
+    @property
+    def _leader(self) -> Trial:
+        return min(self.trials, key=lambda trial: trial.loss)
+
     def curve(self) -> pd.DataFrame:
-        """For each round: the wolves tried, the seconds, the work and the lowest error up to its end."""
+        """For each round: the wolves tried, the seconds, the work and the best wolf's error up to its end."""
         return pd.DataFrame(
             {
                 "round": np.arange(len(self.rounds)) + 1,
                 "wolves": np.cumsum([len(round_.trials) for round_ in self.rounds]),
                 "seconds": [round_.seconds for round_ in self.rounds],
                 "work": [round_.work for round_ in self.rounds],
-                "error": np.minimum.accumulate([min(each.error for each in round_.trials) for round_ in self.rounds]),
+                "error": [Tuning(self.plan, self.rounds[: done + 1]).error for done in range(len(self.rounds))],
             }
         )
 
@@ -109,7 +113,8 @@ class Tuning:
             for number, round_ in enumerate(self.rounds, 1)
             for trial in round_.trials
         ]
-        return pd.DataFrame(rows).sort_values("error", kind="stable", ignore_index=True).replace(np.inf, np.nan)
+        ranked = np.argsort([trial.loss for trial in self.trials], kind="stable")
+        return pd.DataFrame(rows).iloc[ranked].reset_index(drop=True).replace(np.inf, np.nan)
 
     def summary(self) -> dict[str, object]:
         return {
@@ -147,7 +152,7 @@ def search_rounds(course: Course, plan: Plan, journal: Path | None = None) -> It
                 trials = race.run([Wolf.at(position) for position in search.ask()], tuning.trials, meter.after_epoch)
                 round_ = meter.end_round(trials)
             tuning = Tuning(plan, (*tuning.rounds, round_))
-            search.tell([trial.error for trial in round_.trials], plan.share_spent(round_.seconds, round_.work))
+            search.tell([trial.loss for trial in round_.trials], plan.share_spent(round_.seconds, round_.work))
             if journal and not replayed:
                 with replacing(journal) as draft:
                     draft.write_bytes(TUNING_JSON.dump_json(tuning))

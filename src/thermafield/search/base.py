@@ -68,4 +68,5 @@ class Search(ABC):
         return self._random.uniform(-1, 1, (self.size, len(self.low)))
 
     def _in_box(self, in_cube: Floats) -> Floats:
-        return (self.low + self.high) / 2 + in_cube * (self.high - self.low) / 2
+        in_box: Floats = (self.low + self.high) / 2 + in_cube * (self.high - self.low) / 2
+        return in_box

@@ -18,7 +18,8 @@ class GreyWolf(Search):
 
     def __init__(self, low: ArrayLike, high: ArrayLike, size: int, rounds: int, seed: int = 0) -> None:
         super().__init__(low, high, size, rounds, seed)
-        self._remembered, self._remembered_losses = self._members[:0], np.empty(0)
+        self._remembered = self._members[:0]
+        self._remembered_losses: Floats = np.empty(0)
 
     def _move(self, losses: Floats) -> Floats:
         positions = np.concatenate([self._remembered, self._members])

@@ -28,4 +28,5 @@ class ParticleSwarm(Search):
         pull = own * (self._own_best - self._members) + shared * (self._best - self._members)
         inertia = np.interp(self.progress, (0, 1), INERTIA)
         self._velocity = (inertia * self._velocity + pull).clip(-TOP_SPEED, TOP_SPEED)
-        return self._members + self._velocity
+        moved: Floats = self._members + self._velocity
+        return moved

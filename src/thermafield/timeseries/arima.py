@@ -1,6 +1,6 @@
 """A daily cycle in a few sines and cosines, with ARIMA(p, 1, q) errors whose order is chosen by AIC.
 
-A seasonal ARIMA would need 288 states at a 5-minute step; this needs five at most.
+A seasonal ARIMA would need 288 states at a 5-minute step; the orders tried here need four at most.
 """
 
 from collections.abc import Sequence
@@ -19,7 +19,7 @@ Order = tuple[int, int]
 """(p, q). Differencing is always once, so that a forecast follows the season's level."""
 
 ORDERS: tuple[Order, ...] = tuple(product(range(4), range(3)))
-MOST_LAGS = 12
+MOST_LAGS = 6
 HARMONICS = 6
 FEWEST_READINGS = 3
 MOST_ROWS = 20_000
@@ -49,7 +49,8 @@ class ArimaModel:
         return len(self.ar), len(self.ma)
 
     def cycle_at(self, hour: Floats) -> Floats:
-        return _waves(hour, len(self.cycle) // 2) @ np.asarray(self.cycle, float)
+        degrees: Floats = _waves(hour, len(self.cycle) // 2) @ np.asarray(self.cycle, float)
+        return degrees
 
 
 def orders_to_try(order: Sequence[int] | None) -> tuple[Order, ...]:
@@ -95,26 +96,43 @@ def fit_orders(values: Floats, hour: Floats, orders: tuple[Order, ...] = ORDERS)
     adjacent = steps == 1
     supported = [order for order in orders if adjacent.sum() >= _CHANGES_PER_COEFFICIENT * (sum(order) + 1)]
     if not supported:
-        return [replace(_fit_order(changes, np.ones_like(adjacent), cycle, (0, 0)), fallback=True)]
-    return [_fit_order(np.where(adjacent, changes, 0.0), adjacent, cycle, order) for order in supported]
+        return [replace(_LeastSquares(changes, np.ones_like(adjacent)).model(cycle, (0, 0)), fallback=True)]
+    fits = _LeastSquares(np.where(adjacent, changes, 0.0), adjacent)
+    return [fits.model(cycle, order) for order in supported]
 
 
-def _fit_order(changes: Floats, scored: Bools, cycle: Floats, order: Order) -> ArimaModel:
-    def coefficients(free: Floats) -> tuple[Floats, Floats]:
-        return _stable(free[: order[0]]), -_stable(free[order[0] :])
+class _LeastSquares:
+    """ARMA fits to one series. Each starts from the better of the two orders below it: from zero, some get stuck."""
 
-    def shocks(free: Floats) -> Floats:
-        ar, ma = coefficients(free)
-        return np.asarray(lfilter(np.append(1, -ar), np.append(1, ma), changes) * scored)
+    def __init__(self, changes: Floats, scored: Bools) -> None:
+        self._changes, self._scored = changes, scored
+        self._found: dict[Order, tuple[float, Floats]] = {(0, 0): (float(changes @ changes), np.empty(0))}
 
-    free = np.zeros(sum(order))
-    if len(free):
-        free = least_squares(shocks, free, method="lm", ftol=1e-6, max_nfev=_MOST_EVALUATIONS).x
-    count = int(scored.sum())
-    variance = max(float(np.sum(shocks(free) ** 2)) / count, _LEAST_VARIANCE)
-    aic = count * (float(np.log(2 * np.pi * variance)) + 1) + 2 * (len(free) + len(cycle) + 1)
-    ar, ma = coefficients(free)
-    return ArimaModel(tuple(cycle.tolist()), tuple(ar.tolist()), tuple(ma.tolist()), variance, aic)
+    def model(self, cycle: Floats, order: Order) -> ArimaModel:
+        (squares, free), count = self._best(*order), int(self._scored.sum())
+        variance = max(squares / count, _LEAST_VARIANCE)
+        aic = count * (float(np.log(2 * np.pi * variance)) + 1) + 2 * (len(free) + len(cycle) + 1)
+        ar, ma = _coefficients(free, order[0])
+        return ArimaModel(cycle.tolist(), ar.tolist(), ma.tolist(), variance, aic)
+
+    def _best(self, p: int, q: int) -> tuple[float, Floats]:
+        """The sum of squared shocks, and the free numbers that give it."""
+        if (p, q) not in self._found:
+            below = [(self._best(p - 1, q), p - 1)] if p else []
+            below += [(self._best(p, q - 1), p + q - 1)] if q else []
+            (_, free), new_place = min(below, key=lambda fit: fit[0][0])
+            start = np.insert(free, new_place, 0.0)
+            fit = least_squares(self._shocks, start, method="lm", ftol=1e-6, max_nfev=_MOST_EVALUATIONS, args=(p,))
+            self._found[p, q] = 2 * float(fit.cost), fit.x
+        return self._found[p, q]
+
+    def _shocks(self, free: Floats, p: int) -> Floats:
+        ar, ma = _coefficients(free, p)
+        return np.asarray(lfilter(np.append(1, -ar), np.append(1, ma), self._changes) * self._scored)
+
+
+def _coefficients(free: Floats, p: int) -> tuple[Floats, Floats]:
+    return _stable(free[:p]), -_stable(free[p:])
 
 
 def _stable(free: Floats) -> Floats:
