@@ -1,0 +1,1 @@
+"""Paper B: ARIMA-Kriging, the cold core, and a tuned BiLSTM that forecasts it."""

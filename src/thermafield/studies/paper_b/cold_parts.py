@@ -1,0 +1,128 @@
+"""The parts about the field: its coldest moment, layer and place."""
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+
+from thermafield.advice.extremes import ColdSpots
+from thermafield.advice.placement import place
+from thermafield.core.clock import local_times
+from thermafield.core.geometry import make_grid
+from thermafield.core.schema import AXES
+from thermafield.field.base import Reconstructor
+from thermafield.report.blocks import Tile, tiles
+from thermafield.report.colours import COLD, COLD_AMOUNT, MUTED, TEMPERATURE
+from thermafield.report.figures import band, bars, figure, level, line
+from thermafield.report.shading import Shading
+from thermafield.report.site_maps import SiteMaps, pin
+from thermafield.studies.result import Item, Table
+
+_MAP_CELLS = 8000
+
+
+def coldest_sensor(found: ColdSpots, readings: xr.Dataset) -> str:
+    """The sensor at the coldest place or, if it missed much of the record, the one most often coldest of the rest."""
+    counts = readings["temperature"].count("time").to_numpy()
+    steady = found.sensors[counts >= 0.8 * counts.max()]
+    if found.cold.spot and found.cold.spot.place.sensor in steady["sensor"].tolist():
+        return found.cold.spot.place.sensor
+    return str(steady.sort_values(["days_coldest", "lowest"], ascending=[False, True])["sensor"].iloc[0])
+
+
+def field(model: Reconstructor, found: ColdSpots, readings: xr.Dataset) -> list[Item]:
+    record, grid = found.cold.record, make_grid(readings, crop_only=True, cells=_MAP_CELLS)
+    row = readings.indexes["time"].get_indexer(pd.DatetimeIndex([record.time]))
+    cells = np.where(grid.inside(), model.surface(readings, grid.points()).estimate(row)[0], np.nan)
+    maps, values = SiteMaps(readings, grid), cells.reshape(grid.shape)
+    lowest = float(np.nanmin(cells))
+    shading = Shading.between(lowest, max(float(np.nanmax(cells)), lowest + 1), TEMPERATURE, "°C")
+    through, last = maps.cut(values, record.place), len(maps.view.nodes(maps.view.through)) - 1
+    when, marks = f"{local_times(readings)[row[0]]:%Y-%m-%d %H:%M}", [pin(record.place, "lowest", "cold")]
+    drawn = [
+        maps.draw(values, cut, shading, when, marks if cut == through else [])
+        for cut in sorted({0, last // 2, through, last})
+    ]
+    table = pd.DataFrame(grid.points(), columns=list(AXES)).assign(temperature=cells).dropna().round(3)
+    return [
+        "The fused readings are kriged at every step. This is the coldest step (the paper's figure 9).",
+        maps.together(*drawn),
+        Table("coldest_field", "The field's values", table, shown=False),
+    ]
+
+
+def cold_core(found: ColdSpots, readings: xr.Dataset) -> list[Item]:
+    record, daily = found.cold.record, found.cold.daily
+    nightly = figure(
+        [
+            band(daily["date"], daily["low"], daily["high"], "90 % interval"),
+            line(daily["date"], daily["temperature"], "lowest", COLD),
+        ],
+        y="°C",
+        title="The lowest temperature of each night",
+        layout={"shapes": [level(found.below, f"{found.below:g} °C")]},
+    )
+    lowest = record.temperature
+    headline = [
+        Tile("Lowest", f"{lowest.value:z.1f} °C", f"90 % sure: {lowest.low:z.1f} to {lowest.high:z.1f}", "cold")
+    ]
+    if found.maps is not None:
+        where = ", ".join(f"{getattr(record.place, axis):z.1f}" for axis in AXES)
+        headline.append(Tile("At x, y, z", f"{where} m", record.place.name))
+    columns = {"temperature": lowest.value, "low": lowest.low, "high": lowest.high}
+    columns |= {axis: getattr(record.place, axis) for axis in AXES}
+    when = local_times(readings, np.array([record.time]))
+    return [
+        tiles(*headline),
+        " ".join(found.sentences(side="cold")),
+        *_layers(found, readings),
+        nightly,
+        Table("lowest", "The lowest temperature", pd.DataFrame({"time": when, **columns}), shown=False),
+        Table(
+            "nights",
+            "Each night's lowest",
+            daily.assign(time=local_times(readings, daily["time"].to_numpy())),
+            shown=False,
+        ),
+    ]
+
+
+def _layers(found: ColdSpots, readings: xr.Dataset) -> list[Item]:
+    if found.maps is None:
+        return []
+    layers = found.layers[["z", "share_below"]]
+    z, share = layers.to_numpy()[layers["share_below"].argmax()]
+    verdict = f"The coldest layer is at {z:.2f} m: it has air below {found.below:g} °C {100 * share:.0f} % of the time."
+    often = figure(
+        [bars(100 * layers["share_below"], layers["z"], colour=COLD, orientation="h")],
+        "% of the time",
+        "z (m)",
+        f"How often some place in a layer is below {found.below:g} °C",
+        "The paper's figure 10.",
+        layout={"xaxis": {"rangemode": "nonnegative"}},
+    )
+    chance = 100 * found.maps["chance_coldest"].to_numpy()
+    spot = found.cold.spot.place if found.cold.spot else None
+    return [
+        *([verdict, often] if layers["share_below"].any() and len(layers) > 1 else []),
+        SiteMaps(readings, found.maps).levels(chance, COLD_AMOUNT, "Chance of being a night's coldest cell", "%", spot),
+        Table("layers", "Each layer's share of time below the threshold", layers, shown=False),
+    ]
+
+
+def permanent_sensor(found: ColdSpots, model: Reconstructor | str, sensor: str, readings: xr.Dataset) -> list[Item]:
+    table = found.sensors[["sensor", *AXES, "days_coldest", "lowest", "night_offset"]].dropna(axis=1, how="all")
+    table = table.sort_values(["days_coldest", "lowest"], ascending=[False, True])
+    colours = [COLD if name == sensor else MUTED for name in table["sensor"]]
+    kept = place(readings, keep=1, goal="minimum", model=model)
+    return [
+        f"If one sensor is to stay, {kept.sensors[0]} follows the crop's minimum best. The forecasts below are for "
+        f"{sensor}.",
+        figure(
+            [bars(table["sensor"], table["days_coldest"], marker={"color": colours})],
+            y="nights",
+            title="How often each sensor had the lowest reading",
+            caption="The paper's figure 11. A tie counts for each sensor in it.",
+            layout={"xaxis": {"type": "category"}},
+        ),
+        Table("sensors", "Each sensor's nights as the coldest", table, decimals=2, shown=False),
+    ]

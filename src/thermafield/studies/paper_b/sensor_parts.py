@@ -1,0 +1,81 @@
+"""The parts about each sensor's own record: cleaning, ARIMA and fusion."""
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+
+from thermafield.core.clock import local_times
+from thermafield.core.schema import site_of
+from thermafield.evaluate.arima import PARTIAL_LAGS, ArimaCheck, arima_table
+from thermafield.quality.checks import usable
+from thermafield.quality.cleaning import sigma_outliers
+from thermafield.report.blocks import caption, columns
+from thermafield.report.colours import COLD, INK, WARM
+from thermafield.report.figures import bars, figure, level, line, points
+from thermafield.studies.result import Item, Table
+
+_FUSED_ROWS = 30
+
+
+def cleaning(readings: xr.Dataset, training: slice, sigma: bool) -> list[Item]:
+    values, cold = usable(readings), site_of(readings).thresholds.cold
+    outliers = sigma_outliers(values, reference=values[training])
+    counts = {
+        "as recorded": readings["temperature"].count(),
+        "after the checks for faults": np.isfinite(values).sum(),
+        "beyond 3σ of the training part": outliers.sum(),
+        f"of those, below {cold:g} °C": (values[outliers] < cold).sum(),
+    }
+    return [
+        "The paper's 3σ rule was applied, as asked. It deletes a real frost as readily as a fault."
+        if sigma
+        else "The paper's 3σ rule was not applied, since it deletes the extremes that this study looks for. "
+        "Add --outliers sigma to apply it.",
+        Table("cleaning", "Readings", pd.DataFrame({"which": list(counts), "readings": [*map(int, counts.values())]})),
+    ]
+
+
+def arima(checks: dict[str, ArimaCheck], sensor: str, readings: xr.Dataset) -> list[Item]:
+    table, sensor = arima_table(checks), sensor if sensor in checks else next(iter(checks))
+    grids = pd.DataFrame(
+        [(name, *model.order, model.aic) for name, check in checks.items() for model in check.grid],
+        columns=["sensor", "p", "q", "aic"],
+    )
+    partial = pd.DataFrame({"lag": np.arange(PARTIAL_LAGS) + 1, "pacf": checks[sensor].partial_autocorrelations()})
+    chance = 1.96 / np.sqrt(max(1, np.isfinite(checks[sensor].changes).sum()))
+    return [
+        "Each model is a daily cycle with ARIMA errors, fitted to the first 70 % of its sensor's readings. One step "
+        f"ahead in the rest, it beats persistence for {(table['rmse'] < table['persistence_rmse']).sum()} of "
+        f"{len(table)}.",
+        Table("arima", "Order by AIC, and one-step errors in °C", table),
+        caption(
+            "ks: Kolmogorov and Smirnov's test of normality. Its p takes readings as independent, which they are not. "
+            "The paper chose (2, 1, 1)."
+        ),
+        columns(
+            figure(
+                [bars(partial["lag"], partial["pacf"], colour=COLD)],
+                "lag (steps)",
+                "partial autocorrelation",
+                f"Changes of {sensor}, less the daily cycle",
+                "Chance alone stays between the dotted lines 19 times in 20.",
+                layout={"shapes": [level(chance), level(-chance)]},
+            ),
+            _fusion_figure(checks[sensor], sensor, readings),
+        ),
+        Table("arima_orders", "The AIC of every order", grids, shown=False),
+        Table("pacf", "The partial autocorrelations", partial, shown=False),
+    ]
+
+
+def _fusion_figure(check: ArimaCheck, sensor: str, readings: xr.Dataset) -> str:
+    lowest = check.tested_from + int(np.nanargmin(check.values[check.tested_from :]))
+    rows = slice(max(0, lowest - _FUSED_ROWS), lowest + 1)
+    times = local_times(readings)[rows]
+    traces = [
+        points(times, check.values[rows], "reading", INK),
+        line(times, check.fusion.prediction[rows], "predicted", WARM),
+        line(times, check.fusion.estimate[rows], "fused", COLD),
+    ]
+    about = "Up to its lowest reading in the test block. The quieter the sensor, the more its reading counts."
+    return figure(traces, y="°C", title=f"Kalman fusion for {sensor}", caption=about)
