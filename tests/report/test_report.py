@@ -80,6 +80,14 @@ def test_a_mistake_is_explained_and_nothing_is_written(cli, folder, tmp_path, op
     assert not list(tmp_path.iterdir())
 
 
+def test_a_period_after_the_survey_still_shows_the_cold_corner(cli, tmp_path):
+    house = simulate(days=8, step="1h", faults=False)
+    removed = ~house.readings["sensor"].isin(["S08", "S12", "S16"]).to_numpy()
+    house.readings["temperature"].to_numpy()[6 * 24 :, removed] = np.nan
+    assert cli("report", house.write(tmp_path / "site"), "--from", "2026-01-11").code == 0
+    assert "south-west corner is the coldest place" in words_of("site-report.html")
+
+
 def test_the_demo_is_labelled_and_can_keep_its_site(cli):
     run = cli("demo", "--keep", "house")
     assert "simulated" in run.err
@@ -152,6 +160,7 @@ def test_a_survey_plan_lists_every_logger_and_draws_every_pole(tmp_path):
     "name", ["cookfarm_soil", "intel_lab", "phenoarch_greenhouse", "redwood_interior", "verona_tunnel_1"]
 )
 def test_real_records_get_a_page_as_they_stand(cli, real_data, name):
-    found = json.loads(cli("report", real_data / "spatial" / name, "--json").out)
-    assert Path(found["report"]).stat().st_size < 15e6
-    assert -20 < found["coldspots"]["cold"]["record"]["temperature"]["value"] < 20
+    run = cli("report", real_data / "spatial" / name, "-o", "page.html")
+    assert Path("page.html").stat().st_size < 15e6
+    # Faulty sensors in these records read −38 and −94 °C.
+    assert -20 < float(re.search(r"lowest temperature (?:in the crop )?was (\S+) °C", run.out)[1]) < 20

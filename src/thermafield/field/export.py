@@ -55,7 +55,7 @@ class FieldFile:
 
     def writing(self, model: Reconstructor, readings: xr.Dataset) -> AbstractContextManager[Put]:
         """Where blocks go. The file appears, whole, only when the `with` block succeeds."""
-        axes = with_notes(self.layout.axes, [*notes_of(readings), *model.notes]).assign_attrs(
+        axes = with_notes(self.layout.axes, [*notes_of(readings), *model.notes_on(readings)]).assign_attrs(
             method=model.name,
             history=f"Reconstructed from {readings.sizes['sensor']} sensors by the method {model.name}",
         )

@@ -5,7 +5,6 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
 import pandas as pd
 import xarray as xr
 
@@ -13,7 +12,7 @@ from thermafield.advice.coldspots import coldspots
 from thermafield.advice.compare import Comparison, compare
 from thermafield.advice.extremes import ColdSpots
 from thermafield.advice.humidity import Humidity, has_humidity, humidity
-from thermafield.advice.measured import working_sensors
+from thermafield.advice.measured import coverage_of, fitted
 from thermafield.advice.outlook import Outlook
 from thermafield.advice.placement import Placement, place
 from thermafield.advice.places import why_no_map
@@ -23,10 +22,9 @@ from thermafield.core.schema import notes_of, site_of
 from thermafield.core.units import TemperatureDisplay
 from thermafield.evaluate.field import Trust, map_trust
 from thermafield.field.base import Reconstructor
-from thermafield.field.registry import reconstructor
 from thermafield.forecast.ahead import Ahead
 from thermafield.quality.accounting import account
-from thermafield.quality.checks import checked, usable
+from thermafield.quality.checks import checked
 
 
 @dataclass(frozen=True)
@@ -100,20 +98,22 @@ class Findings:
 
 def investigate(
     readings: xr.Dataset,
-    method: str = "auto",
+    method: Reconstructor | str = "auto",
     compare_at: str | None = None,
     full_forecast: bool = False,
     ahead: Ahead | None = None,
 ) -> Findings:
     """Run each analysis that the readings allow, on one fitted model. `compare_at` is the date of some change."""
-    readings, unfitted = checked(readings), reconstructor(method)
-    working = working_sensors(usable(readings))
+    readings = checked(readings)
+    working = coverage_of(readings, method)[1]
     mapped = why_no_map(readings, working) is None
-    model = unfitted.fit(readings) if mapped else None
-    comparison = None if compare_at is None else compare(readings, compare_at, model=model or "auto")
-    spots = coldspots(readings, model=model or "auto")
-    if model and spots.method not in (None, model.name):
-        model = reconstructor(spots.method).fit(readings)
+    # Without a map, a model only bridges one sensor's gaps from the others.
+    shared = fitted(method, readings) if mapped or working.sum() > 1 else method
+    spots = coldspots(readings, model=shared)
+    if isinstance(shared, Reconstructor) and spots.method and spots.method != shared.name:
+        shared = fitted(spots.method, readings)
+    model = shared if mapped and isinstance(shared, Reconstructor) else None
+    comparison = None if compare_at is None else compare(readings, compare_at, model=shared)
 
     notes: list[str] = []
     tonight = placement = dampness = None
@@ -121,10 +121,10 @@ def investigate(
         tonight = None
     if has_humidity(readings):
         with _optional("Humidity", notes):
-            dampness = humidity(readings, model=model or "auto")
-    if np.count_nonzero(working) > 1:
+            dampness = humidity(readings, model=shared)
+    if working.sum() > 1:
         with _optional("Advice on sensors", notes):
-            placement = place(readings, model=model or "auto")
+            placement = place(readings, model=shared)
     results = (spots, comparison, dampness)
     return Findings(
         readings=readings,

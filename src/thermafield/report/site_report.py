@@ -7,6 +7,7 @@ import xarray as xr
 from thermafield.advice.places import CELSIUS
 from thermafield.core.schema import site_of
 from thermafield.core.units import TemperatureDisplay
+from thermafield.field.base import Reconstructor
 from thermafield.forecast.ahead import Ahead
 from thermafield.report.findings import Findings, investigate
 from thermafield.report.forecast import forecast_section
@@ -25,7 +26,7 @@ from thermafield.report.words import record_text
 def write_report(
     readings: xr.Dataset,
     path: Path | str,
-    method: str = "auto",
+    method: Reconstructor | str = "auto",
     compare: str | None = None,
     display: TemperatureDisplay = CELSIUS,
     full_forecast: bool = False,
@@ -33,8 +34,8 @@ def write_report(
 ) -> Findings:
     """Write the report, and return what it found.
 
-    `compare` is the date of a change, such as a new fan. `full_forecast` trains the best forecaster and adds its
-    track record, which takes longer than all the rest. `ahead` is a weather forecast or a plan, from `read_ahead`.
+    `method` is a name or a fitted model. `compare` is the date of a change, such as a new fan. `full_forecast` trains
+    the best forecaster and adds its track record, which is slow. `ahead` is a weather forecast, from `read_ahead`.
     """
     require_page_name(path)
     findings = investigate(readings, method, compare, full_forecast, ahead)

@@ -27,7 +27,7 @@ def command(
     as_json: AsJson = False,
 ) -> None:
     """Write one page that says where the house is coldest, how cold, and how sure that is."""
-    from thermafield.cli.inputs import load_site
+    from thermafield.cli.inputs import load_site_and_model
     from thermafield.core.units import TemperatureDisplay
     from thermafield.forecast.ahead_files import read_ahead
     from thermafield.report.page import require_page_name
@@ -36,8 +36,8 @@ def command(
     path: Path = output or named_after(site, "report.html")
     require_page_name(path)
     display = TemperatureDisplay(fahrenheit)
-    readings = load_site(site, start, until)
-    findings = write_report(readings, path, method, compare, display, full_forecast, read_ahead(site, readings))
+    readings, model = load_site_and_model(site, start, until, method)
+    findings = write_report(readings, path, model, compare, display, full_forecast, read_ahead(site, readings))
     tell(*findings.notes)
     if as_json:
         show_json({"report": str(path), **findings.summary()})
