@@ -30,21 +30,23 @@ def command(
     as_json: AsJson = False,
 ) -> None:
     """Write the temperature field over time as NetCDF, Zarr or VTK. Dask workers can share the writing of Zarr."""
-    from thermafield.cli.inputs import load_site, parse_spacing
+    from thermafield.advice.measured import fitted
+    from thermafield.cli.inputs import load_site_and_model, parse_spacing
     from thermafield.field.export import plan_field
-    from thermafield.field.registry import reconstructor
     from thermafield.fleet.cluster import Cluster
     from thermafield.fleet.field import require_zarr, write_on_cluster
     from thermafield.io.sensors_file import read_points
 
-    model, points = reconstructor(method), None if at is None else read_points(at)
+    points = None if at is None else read_points(at)
     cluster = Cluster(workers, scheduler, memory) if workers is not None or scheduler or memory else None
     path = output or named_after(site, "field.zarr" if cluster else "field.nc" if at is None else "at-points.csv")
     if cluster:
         require_zarr(path)
-    readings = load_site(site, start, until)
+    readings, chosen = load_site_and_model(site, start, until, method)
     file = plan_field(readings, path, parse_spacing(spacing), points)
-    tell(*model.fit(readings).notes)
+    model = fitted(chosen, readings)
+    notes = model.notes_on(readings)
+    tell(*notes)
     if cluster:
         write_on_cluster(file, model, readings, cluster)
     else:
@@ -52,7 +54,7 @@ def command(
 
     sizes = dict(zip(file.layout.dimensions, file.layout.shape, strict=True))
     if as_json:
-        show_json({"file": str(path), "method": model.name, "sizes": sizes, "notes": model.notes})
+        show_json({"file": str(path), "method": model.name, "sizes": sizes, "notes": notes})
     else:
         shape = " × ".join(f"{size:,} {name}" for name, size in sizes.items())
         show(f"Wrote {path}: temperature and std in °C, as {shape}.")
