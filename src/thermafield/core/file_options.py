@@ -1,11 +1,60 @@
 """What `site.toml` can say about files that do not explain themselves."""
 
+from datetime import datetime, timedelta
 from typing import Literal
+from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
+
+from pydantic import Field, NaiveDatetime, field_validator
 
 from thermafield.core.settings import Settings
 
 
 class FileOptions(Settings):
+    skip: bool = False
     date_order: Literal["dmy", "mdy", "ymd"] | None = None
-    unit: Literal["C", "F"] | None = None
+    unit: Literal["C", "F", "K"] | None = None
+    """Of temperatures whose unit the file does not state."""
     timezone: str | None = None
+    """Of the logger's clock: a zone, or a fixed offset such as "+01:00"."""
+    repeated_hour: Literal["first", "second"] | None = None
+    """Which pass through the autumn's repeated hour is meant, where the order of the rows cannot tell."""
+    columns: dict[str, str] = Field(default_factory=dict)
+    """The variable that each column holds, or "skip"."""
+    on_change: bool | None = None
+    """Whether a row is written only when the value changes."""
+    start: NaiveDatetime | None = Field(default=None, alias="from")
+    until: NaiveDatetime | None = None
+    """Rows outside these times, as the file writes them, are left out."""
+    encoding: str | None = None
+
+    @field_validator("date_order", "unit", mode="before")
+    @classmethod
+    def _any_case(cls, word: object) -> object:
+        if not isinstance(word, str):
+            return word
+        word = word.strip("° ")
+        return word.upper() if len(word) == 1 else word.lower()
+
+    @field_validator("timezone")
+    @classmethod
+    def _zone_exists(cls, zone: str | None) -> str | None:
+        try:
+            if zone and zone[0] in "+-":
+                return offset_name(datetime.strptime(zone, "%z").utcoffset() or timedelta())
+            return ZoneInfo(zone).key if zone else None
+        except (ZoneInfoNotFoundError, ValueError, OSError):
+            raise ValueError(f"{zone!r} is not a time zone; write 'Europe/Amsterdam' or '+01:00'") from None
+
+    @field_validator("encoding")
+    @classmethod
+    def _encoding_exists(cls, encoding: str | None) -> str | None:
+        try:
+            b"text".decode(encoding or "utf-8", "replace")
+        except (LookupError, ValueError):
+            raise ValueError(f"{encoding!r} is not an encoding; write one such as 'cp1252' or 'big5'") from None
+        return encoding
+
+
+def offset_name(offset: timedelta) -> str:
+    minutes = round(offset.total_seconds() / 60)
+    return f"{'-' if minutes < 0 else '+'}{abs(minutes) // 60:02}:{abs(minutes) % 60:02}" if minutes else "UTC"

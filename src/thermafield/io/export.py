@@ -1,38 +1,160 @@
-"""One file of readings."""
+"""One file of readings, as a logger, an app or a person wrote it."""
 
-from pathlib import Path
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from pathlib import Path, PurePosixPath
 
 import pandas as pd
 
 from thermafield.core.errors import InputError
+from thermafield.core.file_options import FileOptions
 from thermafield.core.site import Site
-from thermafield.io.channel import SITE_WIDE, Channel, channels_of, long_table
+from thermafield.io.channel import Channel, long_table
+from thermafield.io.loggers.celsius import units_of
+from thermafield.io.loggers.context import LeftOut, Remarks, options_for, some
+from thermafield.io.loggers.heading import Heading, read_heading
+from thermafield.io.loggers.listing import Listing
+from thermafield.io.loggers.meaning import AIR, UNKNOWN, Meaning
+from thermafield.io.loggers.merge import merge_probes
+from thermafield.io.loggers.names import contents, logger_name
+from thermafield.io.loggers.probes import Probe, gather_probes
+from thermafield.io.loggers.roles import assign_roles, unclear_columns
+from thermafield.io.loggers.series import split_series
+from thermafield.io.loggers.timing import date_columns, numbered_date_column, read_timing
+from thermafield.io.results import is_long_export, is_result
+from thermafield.io.table.cells import NotReadings, Table, Words
+from thermafield.io.table.files import read_tables
+from thermafield.io.table.numbers import is_number
+from thermafield.io.table.source import ZIP, damage_reported, open_zip, read_bytes
+from thermafield.io.table.words import TIME
+from thermafield.io.table.workbook import is_workbook
+
+__all__ = ["ExportReader", "NotReadings", "is_table_name", "read_long"]
+
+_TABLE_SUFFIXES = (".csv", ".tsv", ".tab", ".txt", ".dat", ".log", ".asc", ".prn", ".parquet", ".pq")
+_WORKBOOK_SUFFIXES = (".xls", ".xlsx", ".xlsm", ".xlsb", ".ods")
 
 
-class NotReadings(InputError):  # noqa: N818
-    """The file holds something else."""
+def is_table_name(name: str) -> bool:
+    return name.lower().removesuffix(".gz").endswith((*_TABLE_SUFFIXES, *_WORKBOOK_SUFFIXES, ".zip"))
 
 
-def read_channels(path: Path, sensors: pd.DataFrame | None) -> list[Channel]:
-    table = pd.read_csv(path, engine="pyarrow")
-    if "time" not in table:
-        raise NotReadings("It has no time column.", file=path)
-    table["time"] = pd.to_datetime(table["time"])
-    if "sensor" in table:
-        wide = table.rename(columns={"temperature": "value"})
-        return channels_of(wide if "variable" in wide else wide.assign(variable="temperature"))
-    index = pd.DatetimeIndex(table.pop("time"))
-    zone = None if index.tz is None else "UTC"
-    times = (index.tz_convert(None) if zone else index).to_numpy("datetime64[ns]")
-    stem = path.name.split(".")[0]
-    variable = {"humidity": "humidity", "par": "light"}.get(stem, "temperature")
-    channels = []
-    for name in table:
-        is_sensor = name in sensors.index if sensors is not None else "temperature" not in table and stem != "weather"
-        key = (name, variable) if is_sensor else ("inside", name) if name == "temperature" else (SITE_WIDE, name)
-        channels.append(Channel(*key, times, table[name].to_numpy(float), zone))
-    return channels
+def read_long(
+    path: Path, site: Site | None = None, sensors: pd.DataFrame | None = None, folder: Path | None = None
+) -> pd.DataFrame:
+    """One export as a table of time, sensor, variable and value. `folder` is the site that it lies in."""
+    reader = ExportReader(site or Site(), sensors)
+    name = path.relative_to(folder).as_posix() if folder and path.is_relative_to(folder) else path.name
+    probes = reader.read(path, name)
+    require_one_kind_of_time([channel for probe in probes for channel in probe.channels])
+    return long_table(merge_probes(probes, reader.remarks)).astype({"sensor": str, "variable": str})
 
 
-def read_long(path: Path, site: Site | None = None, sensors: pd.DataFrame | None = None) -> pd.DataFrame:
-    return long_table(read_channels(path, sensors))
+def require_one_kind_of_time(channels: list[Channel]) -> None:
+    zoned, bare = ([channel.files[0] for channel in channels if bool(channel.zone) == kind] for kind in (True, False))
+    if zoned and bare:
+        raise InputError(
+            f"The times in {some(zoned, 3)} have a time zone and those in {some(bare, 3)} have none, "
+            "so they cannot be lined up.",
+            'Put the zone of the loggers\' clocks in site.toml, as in `timezone = "Europe/Amsterdam"`, or give '
+            "`thermafield read` --timezone.",
+        )
+
+
+@dataclass
+class ExportReader:
+    """Reads a site's files one by one, and collects what there is to say about them."""
+
+    site: Site
+    sensors: pd.DataFrame | None = None
+    remarks: Remarks = field(default_factory=Remarks)
+    question: InputError | None = None
+    """What to ask if no file turns out to have an air temperature."""
+
+    def __post_init__(self) -> None:
+        self.listing = Listing(self.sensors, self.site.outside)
+
+    def read(self, path: Path, name: str, own_exports: bool = True) -> list[Probe]:
+        """`own_exports` says whether to take the long CSV that `thermafield read` writes."""
+        if options_for(self.site, name).skip:
+            raise NotReadings("site.toml leaves it out.", file=name)
+        probes: list[Probe] = []
+        for member, table in self._tables(path, name, own_exports):
+            try:
+                probes += self._probes(table, options_for(self.site, member))
+            except NotReadings as other:
+                if member == name and not table.sheet:
+                    raise
+                self.remarks.left_out.append(LeftOut(member, table.sheet and f"sheet {table.sheet}", other.problem))
+        if not probes:
+            raise NotReadings("It has no readings.", file=name)
+        return probes
+
+    def _tables(self, path: Path, name: str, own_exports: bool) -> list[tuple[str, Table]]:
+        """The file's bytes are let go before its tables are worked on."""
+        data = read_bytes(path, name)
+        if is_result(data) or (is_long_export(data) and not own_exports):
+            raise NotReadings("thermafield wrote it.", file=name)
+        if not data.startswith(ZIP) or is_workbook(data, name):
+            tables = read_tables(data, name, options_for(self.site, name).encoding)
+            return [
+                (name, replace(table, sheet=table.sheet or str(at + 1)) if at and not table.sheet else table)
+                for at, table in enumerate(tables)
+            ]
+        tables = []
+        archive = open_zip(data, name)
+        for member in archive.namelist():
+            inner = f"{name}/{member}"
+            options = options_for(self.site, inner)
+            if is_table_name(member) and not PurePosixPath(member).name.startswith(".") and not options.skip:
+                with damage_reported(inner):
+                    packed = archive.read(member)
+                try:
+                    tables += read_tables(packed, inner, options.encoding)
+                except NotReadings as other:
+                    self.remarks.left_out.append(LeftOut(inner, "", other.problem))
+        return [(table.file, table) for table in tables]
+
+    def _probes(self, table: Table, options: FileOptions) -> list[Probe]:
+        words = [column for column in table.columns if isinstance(column, Words)]
+        cells = (cell for column in words for cell in column.distinct[:2000].to_pylist())
+        if not len(table.rows) or (len(words) == len(table.columns) and not any(map(is_number, cells))):
+            raise NotReadings("It has no readings.", file=table.file)
+        return [probe for part in _side_by_side(table) for probe in self._probes_in(*part, options)]
+
+    def _probes_in(self, table: Table, heading: Heading, time_column: int, options: FileOptions) -> list[Probe]:
+        timing = read_timing(table, heading, time_column, options, self.site.timezone, self.remarks)
+        table = timing.table
+        series = split_series(timing, heading, self.listing, options)
+        holds = contents(table.sheet) if contents(table.sheet).quantity else contents(table.file)
+        if self.listing.by_name(logger_name(table.file), table.sheet):
+            holds = Meaning(UNKNOWN)
+        roles = assign_roles(series, table, holds, self.listing, options)
+        air = [one for one, role in roles.items() if role.variable == AIR]
+        if not any(role.variable for role in roles.values()) and not any(one.meaning.quantity == AIR for one in series):
+            raise NotReadings("It has no readings.", file=table.file)
+        if not air and not holds.quantity and any(one.has_readings for one in series):
+            self.question = self.question or unclear_columns(series, table.file, options)
+        if assumed := [one.name for one in air if roles[one].assumed]:
+            self.remarks.notes.append(
+                f"{table.file}: no label says what they hold, so {some(assumed, 4)} were taken as air temperature."
+            )
+        units = units_of(air, series, table, heading.preamble, holds, options, self.remarks)
+        on_change = heading.format.on_change if options.on_change is None else options.on_change
+        blank = Channel(zone=timing.zone, files=(table.file,), on_change=on_change)
+        return gather_probes(roles, units, blank, table, self.listing, self.remarks)
+
+
+def _side_by_side(table: Table) -> Iterator[tuple[Table, Heading, int]]:
+    """People paste several loggers' exports next to each other, each with its own column of times."""
+    dated = date_columns(table) or [numbered_date_column(table)]
+    heading = read_heading(table, dated[0])
+    words = {at: heading.labels[at].words.split()[:1] for at in dated}
+    starts = sorted(at for at in dated if words[at] == words[dated[0]] and TIME.search(" ".join(words[at])))
+    ends = [*starts[1:], len(table.columns)]
+    if len(starts) < 2 or any(end - start < 2 for start, end in zip(starts, ends, strict=True)):
+        yield table, heading, dated[0]
+        return
+    for count, (start, end) in enumerate(zip(starts, ends, strict=True), 1):
+        part = replace(table, columns=table.columns[start:end], sheet=f"{table.sheet} table {count}".strip())
+        yield part, replace(heading, labels=heading.labels[start:end], serial=""), 0

@@ -1,0 +1,52 @@
+"""`thermafield init`: from a folder of exports to the two files that describe the site."""
+
+from thermafield.cli.options import AsJson, SitePath
+from thermafield.cli.output import show, show_json, tell
+from thermafield.core.errors import InputError
+
+
+def command(site: SitePath, as_json: AsJson = False) -> None:
+    """List the channels in a folder, and write sensors.csv and site.toml to fill in."""
+    from thermafield.cli.channels import show_channels
+    from thermafield.core.schema import notes_of
+    from thermafield.io.site_folder import read_recorded
+    from thermafield.io.starter_files import add_sensors, write_site_file
+    from thermafield.quality.checks import check
+    from thermafield.quality.ledger import fates, summary
+    from thermafield.quality.reading import assemble
+
+    if site.is_file():
+        raise InputError("This is a file, and a site is a folder.", "Give the folder that holds the exports.", site)
+    recorded = read_recorded([site])
+    assembled = assemble(recorded)
+    channels = summary(assembled, fates(assembled, check(assembled.readings)))
+    air = [channel for channel in assembled.channels if channel.variable == "temperature"]
+    new = [channel for channel in air if recorded.sensors is None or channel.sensor not in recorded.sensors.index]
+    outdoors = [channel.sensor for channel in air if channel.outdoors and len(air) > 1 and not recorded.site.outside]
+    outside = next(iter(outdoors), None)
+    added = bool(new) and add_sensors(site, new)
+    wrote_site = write_site_file(site, outside)
+    tell(*notes_of(assembled.readings))
+    if as_json:
+        written = [name for name, wrote in (("sensors.csv", added), ("site.toml", wrote_site)) if wrote]
+        found = {
+            "channels": channels,
+            "left_out": recorded.left_out,
+            "new_sensors": [channel.sensor for channel in new],
+        }
+        show_json(found | {"proposed_outside": outside, "written": written, "notes": notes_of(assembled.readings)})
+        return
+    show_channels(channels, recorded.left_out)
+    show("")
+    if added:
+        show(f"{site / 'sensors.csv'} has {len(new)} new row{'s' * (len(new) > 1)}: type in x, y and z, in metres.")
+    elif new:
+        show(f"Add these to sensors.csv, which was left as it is: {', '.join(channel.sensor for channel in new)}.")
+    else:
+        show("sensors.csv already lists every sensor, and was left as it is.")
+    show(
+        f"{site / 'site.toml'} " + ("is new, and everything in it is optional." if wrote_site else "was left as it is.")
+    )
+    if outside:
+        show(f'If {outside!r} really hangs outdoors, make it the outside reference in site.toml: outside = "{outside}"')
+    show(f"Then run: thermafield report {site}")

@@ -1,0 +1,225 @@
+"""Which series are air temperature, which are other variables, and which are left out."""
+
+import re
+from dataclasses import dataclass
+from fnmatch import fnmatchcase
+
+import numpy as np
+
+from thermafield.core.errors import InputError, did_you_mean
+from thermafield.core.file_options import FileOptions
+from thermafield.io.loggers import vocabulary as words
+from thermafield.io.loggers.context import setting, some
+from thermafield.io.loggers.listing import Listing
+from thermafield.io.loggers.meaning import AIR, UNKNOWN, Meaning, without_unit
+from thermafield.io.loggers.names import logger_name
+from thermafield.io.loggers.series import Series
+from thermafield.io.table.cells import Table
+from thermafield.io.table.words import any_word, same_name, words_of
+
+AT_EACH_SENSOR = ("humidity", "light", "co2")
+_NEVER_KEPT = (words.HOUSEKEEPING, words.ELECTRONICS)
+_FOLLOWS_FROM_OTHERS = (words.DEW_POINT, words.FELT, words.DERIVED, words.SET_POINT)
+_PLACEHOLDER = any_word("(?:field|column|col|value|val|data|unnamed|var|v)_?[0-9]{0,4}")
+_SAME_HOUSE = 12.0
+"""Degrees by which a sensor's median may differ from the others' before its column may hold something else."""
+
+
+@dataclass(frozen=True)
+class Role:
+    variable: str
+    """Empty where the series is left out."""
+    sensor: str | None = None
+    """As sensors.csv calls it."""
+    is_sensor: bool = False
+    """Its label or key is a sensor's name, whatever it measures."""
+    reason: str = ""
+    doubtful: bool = False
+    """It is left out, and might be air temperature after all, which the user should hear."""
+    assumed: bool = False
+    """It is taken as air temperature from its values alone."""
+
+
+def assign_roles(
+    series: list[Series], table: Table, contents: Meaning, listing: Listing, options: FileOptions
+) -> dict[Series, Role]:
+    """`contents` is what the file's name says that it holds."""
+    roles = {one: role for one in series if (role := _stated_role(one, table.file, contents, listing, options))}
+    rest = [one for one in series if one not in roles and (one.has_readings or one.garbled)]
+    listed_columns = any(role.sensor in listing.names and one.key is None for one, role in roles.items())
+    unlisted = {one for one in rest if listed_columns and one.key is None and not listing.has_channel(one.name)}
+    if not any(role.variable == AIR for one, role in roles.items() if _chosen(one, options)):
+        roles |= _air_by_label([one for one in rest if one.meaning.quantity == AIR], unlisted, contents)
+    unknown = [one for one in rest if one not in roles and _could_be_a_sensor(one)]
+    air = [one for one, role in roles.items() if role.variable == AIR]
+    if unknown and not options.columns and not contents.says(words.OUTSIDE):
+        roles |= _unknown_as_sensors(unknown, air, table, contents, listing)
+    air = [one for one, role in roles.items() if role.variable == AIR]
+    tidy = not air or any(same_name(one.label) == AIR or one.meaning.quantity != AIR for one in air) or listed_columns
+    return {one: roles.get(one) or _other_role(one, tidy) for one in series}
+
+
+def own_name(label: str) -> str:
+    return re.sub(r"\W+", "_", same_name(without_unit(label))).strip("_")[:100] or "unnamed"
+
+
+def unclear_columns(series: list[Series], file: str, options: FileOptions) -> InputError:
+    """Asks which column is the air temperature."""
+    ranges: dict[str, list[float]] = {}
+    for one in series:
+        if one.has_readings and one.meaning.quantity not in _NEVER_KEPT:
+            label = one.name if one.named_by_key else one.label
+            ranges.setdefault(label, []).extend([float(np.nanmin(one.values)), float(np.nanmax(one.values))])
+    found = some([f"{label!r} ({min(ends):.4g} to {max(ends):.4g})" for label, ends in ranges.items()], 12)
+    hints = " ".join(filter(None, (did_you_mean(label, ranges) for label in options.columns)))
+    line = 'columns = { "NAME" = "temperature" }'
+    remedy = f"To say which it is, {setting(file, line, '--column NAME')}. If none is, put `skip = true` there."
+    return InputError(
+        f"Nothing says which column is the air temperature. It has {found}.", f"{hints} {remedy}".strip(), file
+    )
+
+
+def _chosen(one: Series, options: FileOptions) -> str | None:
+    spellings = [same_name(text) for text in (one.name, one.label, without_unit(one.label), one.key or one.name)]
+    for pattern, variable in reversed(options.columns.items()):
+        fitting = any(same_name(pattern) == text or fnmatchcase(text, same_name(pattern)) for text in spellings)
+        if fitting and (one.has_readings or one.key is None):
+            return own_name(variable)
+    return None
+
+
+def _stated_role(one: Series, file: str, contents: Meaning, listing: Listing, options: FileOptions) -> Role | None:
+    """From site.toml and sensors.csv, which outrank the file's own words."""
+    meaning, is_key = one.meaning, one.key is not None and not one.named_by_key
+    by_channel = listing.by_channel(file, [one.name, without_unit(one.name)])
+    by_name = None if is_key else listing.by_name(one.name, without_unit(one.name))
+    sensor = by_channel or by_name
+    if chosen := _chosen(one, options):
+        return Role("", reason="site.toml leaves it out") if chosen == "skip" else Role(chosen, sensor)
+    if sensor is None or (one.key is not None and not one.has_readings):
+        return None
+    if meaning.unit not in ("", "C", "F", "K") or (meaning.evidence == "unit" and meaning.quantity != AIR):
+        return Role(
+            meaning.quantity if meaning.quantity in AT_EACH_SENSOR else "", sensor, True, "it is no temperature"
+        )
+    return Role(_variable_of(contents) if not by_channel and not meaning.unit else AIR, sensor, True)
+
+
+def _variable_of(contents: Meaning) -> str:
+    if contents.quantity in (words.DERIVED, words.HOUSEKEEPING, words.FELT):
+        return own_name(contents.text)
+    return contents.quantity or AIR
+
+
+def _air_by_label(air: list[Series], site_wide: set[Series], contents: Meaning) -> dict[Series, Role]:
+    roles = {}
+    plain = [one for one in air if not one.meaning.says(words.EXTREME)]
+    places = {(one.key, _anywhere(one.meaning.place)) for one in plain if not one.meaning.says(words.HIGH_OR_LOW)}
+    sampled = {
+        (one.key, one.meaning.place)
+        for one in plain
+        if not (one.meaning.says(words.AVERAGE) or one.meaning.says(words.HIGH_OR_LOW))
+    }
+    named = any(one.meaning.evidence == "word" for one in plain)
+    named_air = any(one.meaning.says(words.AIR) and not one.named_by_key for one in plain)
+    for one in air:
+        meaning = one.meaning
+        is_probe = any(meaning.says(pattern) for pattern in (words.AIR, words.INSIDE, words.OUTSIDE, words.CHANNEL))
+        if _is_outside_variable(one.label):
+            roles[one] = Role(own_name(one.label) if one not in plain else "outside_temperature")
+        elif one not in plain or (meaning.says(words.HIGH_OR_LOW) and (one.key, _anywhere(meaning.place)) in places):
+            roles[one] = Role("", reason="it is an interval's highest or lowest value")
+        elif meaning.says(words.AVERAGE) and (one.key, meaning.place) in sampled:
+            roles[one] = Role("", reason="it is an average of another column")
+        elif one in site_wide:
+            variable = "outside_temperature" if meaning.says(words.OUTSIDE) else own_name(one.label)
+            roles[one] = Role("site_temperature" if variable == AIR else variable)
+        elif not is_probe and ((named and meaning.evidence == "unit") or (named_air and not one.named_by_key)):
+            roles[one] = Role("", reason="nothing says that it is the air's temperature", doubtful=True)
+        elif meaning.evidence == "letter" and contents.quantity:
+            roles[one] = Role(_variable_of(contents), is_sensor=True)
+        else:
+            roles[one] = Role(AIR)
+    return roles
+
+
+def _anywhere(place: str) -> str:
+    """Davis calls the extremes of "Temp Out" just "Hi Temp" and "Low Temp"."""
+    return place.removeprefix("out").strip()
+
+
+def _could_be_a_sensor(one: Series) -> bool:
+    numbers = int(np.count_nonzero(~np.isnan(one.values)))
+    return one.meaning.quantity == UNKNOWN and numbers > one.words and not _is_outside_variable(one.label)
+
+
+def _unknown_as_sensors(
+    unknown: list[Series], air: list[Series], table: Table, contents: Meaning, listing: Listing
+) -> dict[Series, Role]:
+    """Names that mean nothing are sensors' names, if no column is called a temperature and the values agree."""
+    if listing.names:
+        known = [one for one in unknown if listing.has_channel(one.name) or listing.by_name(one.key or "")]
+        whole_file = (
+            len(unknown) == 1 and not air and (listing.by_file(table.file) or listing.by_name(logger_name(table.file)))
+        )
+        is_long = all(words.VALUE.fullmatch(one.meaning.text) for one in unknown) and not air
+        unknown = (
+            unknown
+            if whole_file or is_long
+            else [one for one in known if words.VALUE.fullmatch(one.meaning.text) or one.key is None]
+        )
+        return {one: Role(_variable_of(contents), is_sensor=True) for one in unknown}
+    if contents.quantity:
+        return {one: Role(_variable_of(contents), is_sensor=True) for one in unknown}
+    if any(one.meaning.evidence in ("word", "unit") for one in air):
+        return {}
+    labels = {one.label for one in unknown}
+    placeholders = len(labels) > 1 and any(_PLACEHOLDER.fullmatch(words_of(label)) for label in labels)
+    variables = len(labels) > 1 and any(one.key is not None for one in unknown)
+    if not placeholders and not variables and _agree([*unknown, *air]):
+        return {one: Role(AIR, is_sensor=True, assumed=True) for one in unknown}
+    return {}
+
+
+def _agree(series: list[Series]) -> bool:
+    """A sensor that sends nothing but a fault code has no say."""
+    typical = {one: typical_values(one)[1] for one in series}
+    heard = [one for one in series if not np.isnan(typical[one]) or np.nanmin(one.values) < np.nanmax(one.values)]
+    medians = np.nan_to_num([typical[one] for one in heard], nan=np.inf)
+    if not len(medians):
+        return True
+    apart = np.abs(medians - np.sort(medians)[(len(medians) - 1) // 2].clip(max=1e9)) > _SAME_HOUSE
+    return bool(apart.mean() <= 0.2)
+
+
+def typical_values(one: Series) -> tuple[float, float]:
+    """The tenth percentile and the median, without fault codes."""
+    values = one.values[:: max(1, len(one.values) // 300) | 1].copy()
+    values = values if np.isfinite(values).any() else one.values
+    values = np.sort(values[(values > -100) & (values < 990) & (values != 85) & (values != 185)])
+    return (float(values[len(values) // 10]), float(values[len(values) // 2])) if len(values) else (np.nan, np.nan)
+
+
+def _other_role(one: Series, tidy: bool) -> Role:
+    """A tidy table's columns keep their names. A maker's export gives only the variables that are understood."""
+    meaning = one.meaning
+    if not one.has_readings:
+        return Role("", reason="it has no readings")
+    if meaning.quantity in _NEVER_KEPT or one.label.lstrip("_ ") in ("#", ""):
+        return Role("", reason="it is the logger's own bookkeeping")
+    label = one.name if one.named_by_key else one.label
+    is_extreme = meaning.says(words.EXTREME) or meaning.says(words.HIGH_OR_LOW)
+    if meaning.quantity in AT_EACH_SENSOR and not is_extreme and not _is_outside_variable(label):
+        return Role(meaning.quantity)
+    if tidy or _is_outside_variable(label):
+        return Role("site_temperature" if own_name(label) == AIR else own_name(label))
+    if meaning.quantity in (UNKNOWN, AIR):
+        return Role("", reason="nothing says what it measures")
+    if meaning.quantity in _FOLLOWS_FROM_OTHERS or is_extreme:
+        return Role("", reason="it is worked out or set, not measured")
+    return Role(meaning.quantity)
+
+
+def _is_outside_variable(label: str) -> bool:
+    """Spelt as thermafield spells it. A maker's "Outdoor Temperature" is a probe, which may hang anywhere."""
+    return re.fullmatch(r"outside_\w+", same_name(label)) is not None

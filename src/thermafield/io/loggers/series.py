@@ -1,0 +1,143 @@
+"""A wide or a long table as separate series of numbers."""
+
+import re
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from thermafield.core.arrays import Bools, Floats, Ints, Times
+from thermafield.core.errors import InputError
+from thermafield.core.file_options import FileOptions
+from thermafield.io.loggers.heading import Heading, Label
+from thermafield.io.loggers.keys import find_keys, groups, is_value
+from thermafield.io.loggers.listing import Listing
+from thermafield.io.loggers.meaning import AIR, UNKNOWN, Meaning, meaning_of
+from thermafield.io.loggers.timing import Timing
+from thermafield.io.loggers.zones import to_utc
+from thermafield.io.table.cells import Column, Words
+from thermafield.io.table.numbers import Numbers, read_numbers
+from thermafield.io.table.words import clean_name
+
+
+@dataclass(frozen=True, eq=False)
+class Series:
+    label: str
+    """What was measured, in the file's words: a column's label, or a long table's variable."""
+    key: str | None
+    """In a long table, the sensor that its rows name."""
+    meaning: Meaning
+    serial: str
+    times: Times
+    """Ascending; UTC if the table has a zone."""
+    values: Floats
+    words: int
+    """Cells with a word or an error code in place of a number."""
+    garbled: tuple[int, str] | None
+    """The first row whose digits make no number, and its cell."""
+    named_by_key: bool = False
+    """The key also says what was measured, as "sensor.door_temperature" does."""
+
+    @property
+    def name(self) -> str:
+        return self.key if self.key and self.named_by_key else f"{self.key or ''} {self.label}".strip()
+
+    @property
+    def has_readings(self) -> bool:
+        return not (np.isnan(self.values[:20]).all() and np.isnan(self.values).all())
+
+
+def split_series(timing: Timing, heading: Heading, listing: Listing, options: FileOptions) -> list[Series]:
+    table, labels = timing.table, heading.labels
+    keys = find_keys(timing, labels, listing)
+    measures = {
+        at: read_numbers(column, table.decimal, small=meaning_of(labels[at].text).quantity in (AIR, UNKNOWN))
+        for at, column in enumerate(table.columns)
+        if at not in timing.columns and at not in keys.columns
+    }
+    measures = {
+        at: found for at, found in measures.items() if at > min(timing.columns) or not _counts_rows(found.values)
+    }
+    if keys.variable:
+        measures = {
+            at: found for at, found in measures.items() if is_value(labels[at]) and np.isfinite(found.values).any()
+        }
+    units = keys.unit or [
+        found.unit_codes for at, found in measures.items() if found.unit_codes and is_value(labels[at])
+    ]
+    measured = np.zeros(len(timing.times), bool)
+    for found in measures.values() if timing.zone and not timing.in_utc else ():
+        measured |= ~np.isnan(found.values)
+    series = []
+    for group in groups(table, [*keys.sensor, *keys.variable, *units]):
+        first = group.start or 0 if isinstance(group, slice) else int(group[0])
+        key, variable, unit = (
+            " ".join(filter(None, (clean_name(column.cell(first)) for column in columns)))
+            for columns in (keys.sensor, keys.variable, units)
+        )
+        rows, times = _in_order(timing, group, measured, options)
+        for at, found in measures.items():
+            label = labels[at]
+            own_unit = (unit if is_value(label) else "") or label.unit or "".join(found.units[:1])
+            series.append(
+                Series(
+                    label=variable or label.name,
+                    key=key if keys.sensor else None,
+                    meaning=meaning_of(variable or label.text, own_unit),
+                    serial=label.serial or keys.serial or heading.serial,
+                    times=times,
+                    values=np.ascontiguousarray(found.values[rows]),
+                    words=0 if found.words is None else int(found.words[rows].sum()),
+                    garbled=_first_garbled(table.columns[at], label, found, rows),
+                )
+            )
+    return _read_from_keys(series, heading) if keys.sensor and not keys.variable else series
+
+
+def _counts_rows(values: Floats) -> bool:
+    steps = np.diff(values[:200])
+    return (
+        len(steps) > 0
+        and bool((steps == 1).all() or (steps == -1).all())
+        and float(values[0]).is_integer()
+        and (len(steps) > 10 or values[0] in (0, 1))
+    )
+
+
+def _first_garbled(column: Column, label: Label, found: Numbers, rows: Ints | slice) -> tuple[int, str] | None:
+    """A cell in another unit than the rest of its column is as bad as one that is no number."""
+    wrong = found.garbled
+    if found.unit_codes and not is_value(label) and len({meaning_of("", unit).unit for unit in found.units}) > 1:
+        wrong = found.unit_codes.matches(f"^{re.escape(found.units[-1])}$")
+    if wrong is None or not isinstance(column, Words) or not wrong[rows].any():
+        return None
+    row = int(np.arange(len(wrong))[rows][wrong[rows]].min())
+    return row, column.cell(row)
+
+
+def _read_from_keys(series: list[Series], heading: Heading) -> list[Series]:
+    """Under a label such as "state", only the sensors' names can say what was measured, if any of them does."""
+    plain = {label.name for label in heading.labels if is_value(label)}
+    meanings = {
+        one: meaning_of(one.key or "", one.meaning.unit)
+        for one in series
+        if one.label in plain and one.meaning.quantity in (AIR, UNKNOWN)
+    }
+    if heading.format.name or any(said.quantity == AIR and said.evidence == "word" for said in meanings.values()):
+        return [replace(one, meaning=meanings[one], named_by_key=True) if one in meanings else one for one in series]
+    return series
+
+
+def _in_order(timing: Timing, rows: Ints | slice, measured: Bools, options: FileOptions) -> tuple[Ints | slice, Times]:
+    """The rows by ascending time, and those times."""
+    table, times = timing.table, np.ascontiguousarray(timing.times[rows])
+    places = np.arange(*rows.indices(len(table.rows)), dtype=np.int32) if isinstance(rows, slice) else rows
+
+    def refuse(problem: str, remedy: str, at: int) -> InputError:
+        return table.error(problem, remedy, places[at])
+
+    if timing.zone and not timing.in_utc:
+        times = to_utc(times, timing.zone, measured[rows], table.file, options, refuse)
+    if (times.view(np.int64)[1:] >= times.view(np.int64)[:-1]).all() and not np.isnat(times[0]):
+        return rows, times
+    order = np.argsort(times, kind="stable")[: np.count_nonzero(~np.isnat(times))]
+    return places[order], times[order]

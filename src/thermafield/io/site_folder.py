@@ -1,0 +1,171 @@
+"""Everything that a site's folder has recorded, before it is put on one time axis."""
+
+import os
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import pandas as pd
+import pyarrow as pa
+
+from thermafield.core.errors import InputError, did_you_mean
+from thermafield.core.file_options import FileOptions
+from thermafield.core.progress import track
+from thermafield.core.site import Site
+from thermafield.io.channel import SITE_WIDE, Channel, channels_of
+from thermafield.io.csv_out import OUTPUT_MARK
+from thermafield.io.database import DATABASE_NAME, has_database, stored_readings
+from thermafield.io.edits import apply_edits
+from thermafield.io.export import ExportReader, NotReadings, is_table_name, require_one_kind_of_time
+from thermafield.io.limits import MAX_FILES
+from thermafield.io.loggers.context import LeftOut, fits, some
+from thermafield.io.loggers.meaning import AIR
+from thermafield.io.loggers.merge import known_probes, merge_probes
+from thermafield.io.loggers.probes import Probe
+from thermafield.io.sensors_file import SENSORS_FILE, read_sensors
+from thermafield.io.site_file import SITE_FILE, find_file, read_site
+
+_OWN_FILES = re.compile(
+    r"^(?:\.|~\$|__macosx$|thumbs\.db$|desktop\.ini$|sensors\.csv$|(?:thermafield|service)\.db)"
+    r"|\.(?:toml|html|nc|zarr|vt[ikrsu]|pvd|npz)$"
+)
+_FORECAST_FILE = re.compile(r"weather[_-]forecast|plan(?:$|[._-])")
+
+
+@dataclass(frozen=True)
+class Recorded:
+    channels: list[Channel]
+    site: Site
+    sensors: pd.DataFrame | None
+    notes: list[str]
+    left_out: list[LeftOut]
+
+
+def is_forecast_file(path: Path) -> bool:
+    """A weather forecast or a plan for the controls: times to come, and no readings."""
+    return _FORECAST_FILE.match(path.name.lower()) is not None
+
+
+def data_files(folder: Path, left_out: list[LeftOut] | None = None) -> list[Path]:
+    """The files under a site's folder that may hold readings. Others that people put there go into `left_out`."""
+    files, others = [], [] if left_out is None else left_out
+    for count, path in enumerate(_walk(folder)):
+        if count == MAX_FILES:
+            raise InputError(
+                f"It holds more than the limit of {MAX_FILES:,} files.", "Is it the site's folder?", folder
+            )
+        if path.is_dir():
+            others.append(LeftOut(path.relative_to(folder).as_posix(), "", "It is a site of its own."))
+        elif is_table_name(path.name):
+            files.append(path)
+        else:
+            others.append(LeftOut(path.relative_to(folder).as_posix(), "", "It is not a table."))
+    return files
+
+
+def read_recorded(
+    paths: Sequence[Path], options: FileOptions | None = None, every: pd.Timedelta | None = None
+) -> Recorded:
+    """The channels in site folders and single files. The first path's folder gives site.toml and sensors.csv.
+
+    `options` hold for every file. `every` thins out the live database, which may be far denser than is needed.
+    """
+    for path in paths:
+        if not path.exists():
+            near = [other.name for other in path.parent.glob("*")][:1000]
+            raise InputError("There is no such file or folder.", did_you_mean(path.name, near), path)
+    folder = paths[0] if paths[0].is_dir() else paths[0].parent
+    site, sensors, notes = apply_edits(folder, read_site(folder), read_sensors(folder))
+    patterns = list(site.files)
+    reader = ExportReader(_with_options(site, options) if options else site, sensors)
+    remarks = reader.remarks
+    files = {file: path for path in paths for file in (data_files(path, remarks.left_out) if path.is_dir() else [path])}
+    names = {file: (file.relative_to(folder) if file.is_relative_to(folder) else file).as_posix() for file in files}
+    probes: list[Probe] = []
+    if paths[0].is_dir() and has_database(folder):
+        probes += known_probes(channels_of(stored_readings(folder, every=every), DATABASE_NAME))
+    skipped: dict[Path, NotReadings] = {}
+    for own_exports in (False, True):
+        for file in track(list(skipped if own_exports else files), "Reading"):
+            try:
+                probes += reader.read(file, names[file], own_exports or file in paths)
+                skipped.pop(file, None)
+            except NotReadings as other:
+                skipped[file] = other
+        if any(probe.air for probe in probes):
+            break
+    pa.default_memory_pool().release_unused()
+    remarks.left_out += [LeftOut(names[file], "", other.problem) for file, other in skipped.items()]
+    require_one_kind_of_time([channel for probe in probes for channel in probe.channels])
+    channels = merge_probes(probes, remarks)
+    notes += _check_listed_names(reader, channels, whole_site=paths[0].is_dir())
+    if not any(channel.variable == AIR and len(channel.times) for channel in channels):
+        raise reader.question or _nothing_found(paths[0], skipped, remarks.left_out)
+    if paths[0].is_dir():
+        unused = [pattern for pattern in patterns if not any(fits(pattern, name) for name in names.values())]
+        notes += [f"No file fits [files.{p!r}] in site.toml. {did_you_mean(p, names.values())}" for p in unused]
+    if remarks.taken_as_celsius:
+        notes.append(f"No unit is stated in {some(remarks.taken_as_celsius, 3)}; °C was taken.")
+    if others := [entry.file for entry in remarks.left_out if not entry.column]:
+        notes.append(f"Skipped, as they hold no readings: {some(others, 10)}.")
+    return Recorded(channels, site, sensors, [*notes, *remarks.notes], remarks.left_out)
+
+
+def _with_options(site: Site, options: FileOptions) -> Site:
+    """A zone that is given for all files is, like the site's, only for those that state none."""
+    given = options.model_dump(by_alias=True, exclude_unset=True, exclude={"timezone"})
+    files = site.files | {"**": FileOptions.model_validate(given)}
+    return site.model_copy(update={"files": files, "timezone": options.timezone or site.timezone})
+
+
+def _walk(folder: Path) -> Iterator[Path]:
+    """Files, and folders that are sites of their own. Links to folders are not followed."""
+
+    def refuse(error: OSError) -> None:
+        raise InputError(f"It cannot be read: {error.strerror}.", file=error.filename)
+
+    for place, folders, names in os.walk(folder, onerror=refuse):
+        here = Path(place)
+        if here != folder and (OUTPUT_MARK in names or find_file(here, SITE_FILE) or find_file(here, SENSORS_FILE)):
+            folders.clear()
+            if OUTPUT_MARK not in names:
+                yield here
+            continue
+        folders[:] = sorted(name for name in folders if not _OWN_FILES.search(name.lower()))
+        for path in (here / name for name in sorted(names)):
+            if not _OWN_FILES.search(path.name.lower()) and not is_forecast_file(path):
+                yield path
+
+
+def _check_listed_names(reader: ExportReader, channels: list[Channel], whole_site: bool) -> list[str]:
+    """A listed name that no file has, beside a name in the files that is not listed, is a slip of the pen."""
+    listed = reader.listing.names
+    found = {channel.sensor for channel in channels}
+    known = {*listed, reader.site.outside}
+    unlisted = [name for c in channels if (name := c.sensor if c.variable == AIR else c.column) not in known]
+    missing = [name for name in listed if name not in found]
+    notes = []
+    for name in missing:
+        digits = [int(number) for number in re.findall("[0-9]{1,18}", name)]
+        alike = [other for other in unlisted if [int(n) for n in re.findall("[0-9]{1,18}", other)] == digits]
+        if whole_site and (suggestion := did_you_mean(name, alike)) and not _has_live_names(channels):
+            raise InputError(f"No file has a sensor called {name!r}.", suggestion, SENSORS_FILE)
+    if missing and whole_site:
+        notes.append(f"sensors.csv lists {some(missing)}, with no readings. {did_you_mean(missing[0], unlisted)}")
+    unplaced = [c.sensor for c in channels if c.variable == AIR and c.sensor not in known]
+    if listed and unplaced:
+        notes.append(f"Not in sensors.csv, and so without a position: {some(unplaced)}.")
+    return notes
+
+
+def _has_live_names(channels: list[Channel]) -> bool:
+    return any(DATABASE_NAME in channel.files for channel in channels if channel.sensor != SITE_WIDE)
+
+
+def _nothing_found(path: Path, skipped: dict[Path, NotReadings], left_out: list[LeftOut]) -> InputError:
+    if path in skipped:
+        return skipped[path]
+    reasons = some([f"{entry.file} ({entry.reason.rstrip('.')})" for entry in left_out if not entry.column], 5)
+    remedy = "Put the loggers' exports in it, as CSV, text or Excel files."
+    return InputError("It has no air temperatures." + (f" Skipped: {reasons}." if reasons else ""), remedy, path)

@@ -1,0 +1,117 @@
+"""The rows under a header. pyarrow reads them; those that it cannot take as they are get squared first."""
+
+import io
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from pyarrow import csv as arrow_csv
+
+from thermafield.core.errors import InputError
+from thermafield.io.limits import MAX_LINE_BYTES
+from thermafield.io.table.cells import Column, Words, shown
+from thermafield.io.table.date_spelling import is_date
+from thermafield.io.table.layout import SPACES, split_line
+from thermafield.io.table.numbers import NO_VALUE
+
+NUMBERS, REPEATING_TEXT, UNIQUE_TEXT = pa.float64(), pa.dictionary(pa.int32(), pa.string()), pa.string()
+_SQUARED = "\x1f"
+
+Mend = Callable[[list[str]], list[str] | None]
+"""Puts a row's cells in their columns, or gives None if it cannot."""
+
+
+@dataclass(frozen=True)
+class Body:
+    data: bytes
+    start: int
+    """In bytes."""
+    name: str
+    first_row: int
+    separator: str
+    decimal: str
+
+    def read(self, kinds: list[pa.DataType], mend: Mend | None) -> list[Column]:
+        """A column for each of `kinds`, with a row for each line, blank or not."""
+        if not mend and self.separator != SPACES and (columns := self._read_as_it_is(kinds)):
+            return columns
+        try:
+            return self._parse(self._squared(len(kinds), mend), _SQUARED, kinds)
+        except pa.ArrowInvalid as error:
+            raise InputError(f"It cannot be read as a table ({shown(str(error))}).", file=self.name) from None
+
+    def _read_as_it_is(self, kinds: list[pa.DataType]) -> list[Column] | None:
+        has_quotes = self.data.find(b'"', self.start) >= 0
+        if has_quotes and self.data.find(f'{self.separator} "'.encode(), self.start, self.start + MAX_LINE_BYTES) >= 0:
+            return None
+        try:
+            columns = self._parse(pa.py_buffer(self.data).slice(self.start), self.separator, kinds)
+        except pa.ArrowInvalid:
+            return None
+        # A quote that is left open swallows the lines after it.
+        return None if has_quotes and len(columns[0]) < line_count(memoryview(self.data)[self.start :]) else columns
+
+    def _parse(self, text: pa.Buffer, separator: str, kinds: list[pa.DataType]) -> list[Column]:
+        """A word among the numbers sends all of them the slower way, as text."""
+        names = [str(at) for at in range(len(kinds))]
+        quote = separator != _SQUARED and '"'
+        try:
+            table = arrow_csv.read_csv(
+                pa.BufferReader(text),
+                arrow_csv.ReadOptions(column_names=names, block_size=2 * MAX_LINE_BYTES),
+                arrow_csv.ParseOptions(delimiter=separator, quote_char=quote, ignore_empty_lines=False),
+                arrow_csv.ConvertOptions(
+                    column_types=dict(zip(names, kinds, strict=True)), null_values=NO_VALUE, decimal_point=self.decimal
+                ),
+            )
+        except pa.ArrowInvalid as error:
+            if NUMBERS not in kinds or "conversion error" not in str(error):
+                raise
+            return self._parse(text, separator, [REPEATING_TEXT if kind == NUMBERS else kind for kind in kinds])
+        return [_column(cells) for cells in table.columns]
+
+    def _squared(self, width: int, mend: Mend | None) -> pa.Buffer:
+        """Every line with `width` cells, unquoted, between a separator that no text uses."""
+        separator, squared = self.separator.encode(), _SQUARED.encode()
+        lines, out = io.BytesIO(_on_one_line(self.data[self.start :].replace(squared, b""))), io.BytesIO()
+        as_it_is = not mend and self.separator != SPACES
+        for number, line in enumerate(lines, self.first_row):
+            if as_it_is and b'"' not in line and (missing := width - 1 - line.count(separator)) >= 0:
+                out.write(line.rstrip(b"\r\n").replace(separator, squared) + squared * missing + b"\n")
+                continue
+            cells = split_line(line.decode(errors="replace"), self.separator)
+            mended = mend(cells) if mend else cells
+            if mended is None or (re.search("[0-9]", "".join(mended[width:])) and any(map(is_date, cells))):
+                problem = f"This row has {len(cells)} cells, which do not fit the table's columns."
+                raise InputError(problem, "Mend the row, or export with another separator.", self.name, number)
+            out.write((_SQUARED.join((mended + [""] * width)[:width]) + "\n").encode())
+        return pa.py_buffer(out.getbuffer())
+
+
+def line_count(text: bytes | memoryview) -> int:
+    """Several times as fast as `bytes.count`."""
+    letters = np.frombuffer(text, np.uint8)[:-1]
+    blocks = (letters[start : start + MAX_LINE_BYTES] for start in range(0, len(letters), MAX_LINE_BYTES))
+    return 1 + sum(int(np.count_nonzero(block == ord("\n"))) for block in blocks)
+
+
+def _column(cells: pa.ChunkedArray) -> Column:
+    if cells.type == NUMBERS:
+        return np.asarray(cells)
+    if cells.type == UNIQUE_TEXT:
+        return Words(np.arange(len(cells), dtype=np.int32), pc.utf8_trim_whitespace(cells).combine_chunks())
+    return Words.of(cells)
+
+
+def _on_one_line(text: bytes) -> bytes:
+    """Joins a quoted remark that runs over several lines, unless those lines look like rows of their own."""
+
+    def joined(quoted: re.Match[bytes]) -> bytes:
+        if b"\n" not in quoted[0] or re.search(rb"[0-9]:[0-9]|[0-9][,;\t]-?[0-9]", quoted[0]):
+            return quoted[0]
+        return b" ".join(quoted[0].split())
+
+    return re.sub(rb'"[^"]{0,2000}"', joined, text) if b'"' in text else text

@@ -1,0 +1,86 @@
+"""A file's bytes, unpacked and as UTF-8, within the limits."""
+
+import gzip
+import io
+import re
+import zipfile
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import numpy as np
+
+from thermafield.core.errors import InputError
+from thermafield.io.limits import MAX_FILE_BYTES
+
+ZIP = b"PK\x03\x04"
+_GZIP = b"\x1f\x8b"
+_ENCODINGS = (
+    *("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
+    *("cp1252", "cp1250", "cp1251", "gb18030", "cp932", "cp949"),
+)
+_ASCII_LINES = re.compile(rb"(?m)^[\t-~]*\n")
+_BLOCK = 16 * 1024**2
+
+
+def read_bytes(path: Path, name: str, limit: int = MAX_FILE_BYTES) -> bytes:
+    try:
+        if not path.is_file():
+            raise InputError("This is not a file." if path.exists() else "There is no such file.", file=name)
+        require_size(path.stat().st_size, name, limit)
+        data = path.read_bytes()
+    except OSError as error:
+        raise InputError(f"It cannot be read: {error.strerror}.", "Close it in other programs.", name) from None
+    if not data.startswith(_GZIP):
+        return data
+    unpacked = io.BytesIO()
+    with damage_reported(name), gzip.open(io.BytesIO(data)) as packed:
+        while block := packed.read(_BLOCK):
+            require_size(unpacked.tell() + len(block), name, limit)
+            unpacked.write(block)
+    return unpacked.getvalue()
+
+
+def open_zip(data: bytes, name: str) -> zipfile.ZipFile:
+    with damage_reported(name):
+        archive = zipfile.ZipFile(io.BytesIO(data))
+    require_size(sum(member.file_size for member in archive.infolist()), name)
+    return archive
+
+
+def require_size(size: int, name: str, limit: int = MAX_FILE_BYTES) -> None:
+    if size > limit:
+        raise InputError(f"It holds more than the limit of {limit // 1024**2:,} MB.", "Split it by period.", name)
+
+
+@contextmanager
+def damage_reported(name: str, *errors: type[BaseException]) -> Iterator[None]:
+    damage = (OSError, EOFError, ValueError, RuntimeError, zlib.error, zipfile.BadZipFile)
+    caught: tuple[type[BaseException], ...] = damage + errors
+    try:
+        yield
+    except InputError:
+        raise
+    except caught as error:
+        raise InputError(f"It is damaged or locked ({error}).", "Export or copy it again.", name) from None
+
+
+def as_utf8(data: bytes, encoding: str | None = None) -> bytes:
+    """Text with every line ended by a line feed, which a carriage return may precede."""
+    if encoding or not data.isascii() or b"\0" in data[:4]:
+        import chardet
+
+        # Rows of digits say nothing about the encoding, and would drown the few letters that do.
+        telling = _ASCII_LINES.sub(b"", data[:200_000] + b"\n") if b"\0" not in data[:100] else data[:200_000]
+        encoding = encoding or chardet.detect(telling, include_encodings=_ENCODINGS)["encoding"] or "cp1252"
+        data = data.decode(encoding, "replace").removeprefix("\ufeff").encode(errors="replace")
+    if b"\r" in data and _has_bare_returns(data):
+        data = re.sub(rb"\r*\n|\r", b"\n", data)
+    return data.replace(b"\0", b"") if b"\0" in data else data
+
+
+def _has_bare_returns(data: bytes) -> bool:
+    letters = np.frombuffer(data, np.uint8)
+    blocks = (letters[start : start + 2**18 + 1] for start in range(0, len(letters), 2**18))
+    return any(((block[:-1] == ord("\r")) & (block[1:] != ord("\n"))).any() for block in blocks)

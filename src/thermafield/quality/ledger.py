@@ -1,0 +1,67 @@
+"""Every reading as it was recorded, with what became of it."""
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+
+from thermafield.core.arrays import Ints
+from thermafield.core.clock import zone_of
+from thermafield.core.flags import Flag
+from thermafield.io.channel import Channel, long_table
+from thermafield.io.loggers.meaning import AIR
+from thermafield.quality.align import frames_of
+from thermafield.quality.reading import Assembled
+
+_FLAGS = ["" if flag == Flag.GOOD else flag.label for flag in Flag]
+FATES = [*_FLAGS, "between-frames", "conflict", "outside-period"]
+"""A reading that is used has none. The checks' flags come first, then the reasons for which no frame took one."""
+_BETWEEN_FRAMES, _CONFLICT, _OUTSIDE_PERIOD = range(len(_FLAGS), len(FATES))
+
+
+def fates(assembled: Assembled, checked: xr.Dataset) -> dict[Channel, Ints]:
+    """For each channel, the position in `FATES` of each of its readings."""
+    flags = checked["flag"]
+    position = np.zeros(256, np.int8)
+    position[list(Flag)] = range(len(Flag))
+    found: dict[Channel, Ints] = {}
+    for channel in assembled.channels:
+        fate = np.zeros(len(channel.times), np.int8)
+        if channel.variable == AIR and len(fate):
+            rows, frames = frames_of(channel, assembled.axis)
+            fate[:] = _BETWEEN_FRAMES
+            fate[rows] = position[flags.sel(sensor=channel.sensor).to_numpy()[frames]]
+        fate[1:][channel.times[1:] == channel.times[:-1]] = _CONFLICT
+        found[channel] = fate[~np.isnan(channel.values)]
+    for channel in assembled.elsewhere:
+        found[channel] = np.full(np.count_nonzero(~np.isnan(channel.values)), _OUTSIDE_PERIOD, np.int8)
+    return found
+
+
+def every_reading(assembled: Assembled, fate_of: dict[Channel, Ints]) -> pd.DataFrame:
+    """A table of time (on the site's clock), sensor, variable, value and flag."""
+    table = long_table(list(fate_of))
+    if zone := zone_of(assembled.readings):
+        table["time"] = table["time"].dt.tz_convert(zone)
+    return table.assign(flag=pd.Categorical.from_codes(np.concatenate(list(fate_of.values())), pd.Index(FATES)))
+
+
+def summary(assembled: Assembled, fate_of: dict[Channel, Ints]) -> pd.DataFrame:
+    """A row for each channel: its period, range and files, how many readings are used, and why the others are not."""
+    zone = zone_of(assembled.readings)
+
+    def on_clock(time: np.datetime64) -> str:
+        return (pd.Timestamp(time, tz="UTC").tz_convert(zone) if zone else pd.Timestamp(time)).isoformat("T", "seconds")
+
+    rows = []
+    for channel, fate in sorted(fate_of.items(), key=lambda entry: entry[0].variable != AIR):
+        if len(fate):
+            times, counts = channel.times[~np.isnan(channel.values)], np.bincount(fate).tolist()
+            rows.append(
+                {"sensor": channel.sensor, "variable": channel.variable}
+                | {"from": on_clock(times[0]), "until": on_clock(times[-1])}
+                | {"lowest": np.nanmin(channel.values), "highest": np.nanmax(channel.values)}
+                | {"readings": len(fate), "used": counts[0]}
+                | {"unused": {name: count for name, count in zip(FATES[1:], counts[1:], strict=False) if count}}
+                | {"channel": channel.column, "files": list(channel.files)}
+            )
+    return pd.DataFrame(rows)

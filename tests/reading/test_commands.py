@@ -1,0 +1,107 @@
+import csv
+import json
+
+import numpy as np
+import pandas as pd
+
+import thermafield as tf
+from thermafield.io.csv_out import write_csv
+
+STATION = "Time,Indoor Temperature(℃),Outdoor Temperature(℃),Dew Point(℃)\n" + "".join(
+    f"2025-03-14 {hour}:00,{10 + hour / 4},{hour / 3:.1f},1\n" for hour in range(8)
+)
+LOGGER = "time,temp\n" + "".join(f"2025-03-14 {hour}:00,{9 + hour / 4}\n" for hour in range(8))
+
+
+def rows_of(path):
+    with path.open(encoding="utf-8-sig", newline="") as file:
+        return list(csv.DictReader(file))
+
+
+def test_read_accounts_for_every_reading(cli, folder, tmp_path):
+    extra = "2025-03-14 8:00,85\n2025-03-14 3:00,2.5\n" + "2025-03-14 4:00:20,10\n"
+    site = folder({"a.csv": LOGGER + extra})
+    run = cli("read", site, "--timezone", "+02:00", "-o", "all.csv")
+    rows = rows_of(tmp_path / "all.csv")
+    assert rows[0] == {
+        "time": "2025-03-14T00:00:00+02:00",
+        "sensor": "a",
+        "variable": "temperature",
+        "value": "9",
+        "flag": "",
+    }
+    assert len(rows) == 11
+    assert {row["value"]: row["flag"] for row in rows if row["flag"]} == {
+        "85": "fault-code", "2.5": "conflict", "10": "between-frames",
+    }  # fmt: skip
+    assert "a: 1 fault-code, 1 between-frames, 1 conflict" in run.out
+    [channel] = json.loads(cli("read", site / "a.csv", "--json").out)["channels"]
+    assert (channel["readings"], channel["used"], sum(channel["unused"].values())) == (11, 8, 3)
+
+
+def test_its_output_is_read_back_and_never_counted_twice(cli, folder):
+    site = folder({"station.csv": STATION, "=süd.csv": LOGGER})
+    before = tf.read(site)
+    for _ in range(2):
+        assert cli("read", site, "-o", site / "all.csv").code == 0
+    assert tf.read(site).equals(before)
+    assert tf.read(site / "all.csv").sel(sensor=before["sensor"]).equals(before)
+    assert "'=süd" in {row["sensor"] for row in rows_of(site / "all.csv")}
+
+
+def test_read_never_overwrites_an_export(cli, folder):
+    site = folder({"a.csv": LOGGER})
+    assert cli("read", site, "-o", site / "a.csv").code == 2
+    assert (site / "a.csv").read_text(encoding="utf-8") == LOGGER
+
+
+def test_options_settle_what_read_asks(cli, folder):
+    path = folder({"a.csv": "time,field1,field2\n03/04/2025 06:00,68,44"}) / "a.csv"
+    given = []
+    for option, value in (("--date-order", "dmy"), ("--column", "field1"), ("--unit", "f")):
+        run = cli("read", path, *given)
+        assert (run.code, option in run.err) == (2, True)
+        given += [option, value]
+    [channel, *_] = json.loads(cli("read", path, *given, "--json").out)["channels"]
+    assert (channel["from"], channel["lowest"]) == ("2025-04-03T06:00:00", 20)
+    assert "--unit: " in cli("read", path, "--unit", "R").err
+
+
+def test_init_then_positions_then_another_logger(cli, folder):
+    site = folder({"station.csv": STATION, "door/data.csv": LOGGER})
+    run = cli("init", site)
+    assert "2025-03-14 07:00" in run.out
+    assert 'outside = "Outdoor Temperature"' in run.out
+    assert sorted(tf.read(site)["sensor"].values) == ["Indoor Temperature", "Outdoor Temperature", "door"]
+
+    typed = (site / "sensors.csv").read_text(encoding="utf-8").replace(",,,,", ",1,2,3,").replace("\ndoor,", "\nTür,")
+    typed = typed.replace(",", ";").rstrip()
+    settings = (site / "site.toml").read_text(encoding="utf-8").replace("# outside", "outside")
+    folder({"sensors.csv": typed, "site.toml": settings, "roof.csv": LOGGER.replace(",9", ",8").replace(",10", ",12")})
+    assert json.loads(cli("init", site, "--json").out)["new_sensors"] == ["roof"]
+    assert (site / "sensors.csv").read_text(encoding="utf-8") == f"{typed}\nroof;;;;roof.csv;temp\n"
+    assert (site / "site.toml").read_text(encoding="utf-8") == settings
+    readings = tf.read(site)
+    assert readings["x"].to_series().dropna().to_dict() == {"Tür": 1, "Indoor Temperature": 1}
+    assert "outside_temperature" in readings
+    assert json.loads(cli("init", site, "--json").out)["written"] == []
+
+
+def test_every_line_of_the_new_site_file_works(cli, folder):
+    site = folder({"station.csv": STATION})
+    cli("init", site)
+    lines = (site / "site.toml").read_text(encoding="utf-8").splitlines()
+    active = [line.removeprefix("# ") if " = " in line or line.startswith("# [") else line for line in lines]
+    assert tf.read(folder({"site.toml": "\n".join(active)})).attrs["timezone"] == "Europe/Amsterdam"
+
+
+def test_csv_is_safe_in_a_spreadsheet(tmp_path):
+    names = ["=1+1", "@x", "-2+3", " +4", 'a,"b"\nc', None]
+    times = pd.DatetimeIndex(["2025-10-26 00:30", "2025-10-26 01:30", *[None] * 4], tz="UTC").tz_convert(
+        "Europe/Berlin"
+    )
+    write_csv(pd.DataFrame({"=name": names, "value": [-1.5, np.nan, 1, 2, 3, 4], "time": times}), tmp_path / "a.csv")
+    rows = rows_of(tmp_path / "a.csv")
+    assert [row["'=name"] for row in rows] == ["'=1+1", "'@x", "'-2+3", "' +4", 'a,"b"\nc', ""]
+    assert [row["value"] for row in rows[:2]] == ["-1.5", ""]
+    assert [row["time"] for row in rows[:3]] == ["2025-10-26T02:30:00+02:00", "2025-10-26T02:30:00+01:00", ""]

@@ -1,0 +1,238 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+import thermafield as tf
+from thermafield.core.schema import site_of
+from thermafield.io.csv_out import OUTPUT_MARK
+from thermafield.io.database import Database
+from thermafield.io.sensors_file import read_points
+
+WIDE = "time,north,south,vent\n2025-03-14 06:00,4.5,5.5,0\n2025-03-14 06:30,4,6,20\n"
+SENSORS = "sensor,x,y,z\nsouth,1,2,0.5\nnorth,9,2,1.5\n"
+
+
+def download(hours, offset=0, title="", changed=None):
+    values = {hour: hour / 2 + offset for hour in hours} | (changed or {})
+    return title + "Time,Temp (°C),RH (%)\n" + "".join(f"2025-03-14 {h}:00,{v},80\n" for h, v in values.items())
+
+
+def test_a_wide_table_with_its_sensors(read):
+    readings = read({"readings.csv": WIDE, "humidity.csv": "time,North\n2025-03-14 06:00,80", "Sensors.CSV": SENSORS})
+    assert readings["temperature"].to_pandas().to_dict("list") == {"south": [5.5, 6], "north": [4.5, 4]}
+    assert readings["z"].values.tolist() == [0.5, 1.5]
+    assert readings["vent"].values.tolist() == [0, 20]
+    np.testing.assert_array_equal(readings["humidity"], [[np.nan, 80], [np.nan, np.nan]])
+
+
+def test_listed_names_are_sensors_whatever_they_say(read):
+    names = ["vent", "soil", "007", "high", "light", "max", "id"]
+    sensors = "sensor,x,y\n" + "".join(f"{name},{at},0\n" for at, name in enumerate(names))
+    readings = read({"a.csv": f"time,{','.join(names)}\n2025-03-14,1,2,3,4,5,6,", "sensors.csv": sensors})
+    assert list(readings["sensor"]) == names
+    np.testing.assert_array_equal(readings["temperature"][0], [1, 2, 3, 4, 5, 6, np.nan])
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "time,sensor,temperature\n2025-03-14,007,4.5\n2025-03-14,1.10,5.5",
+        "Value;Sensor;Time\n4,5;007;2025-03-14\n5,5;1.10;2025-03-14",
+        "time,sensor,variable,value\n2025-03-14,007,temperature,4.5\n2025-03-14,1.10,temperature,5.5\n2025-03-14,,vent,9",
+    ],
+)
+def test_long_tables(air, text):
+    assert air({"a.csv": text}) == {"007": {"2025-03-14 00:00:00": 4.5}, "1.10": {"2025-03-14 00:00:00": 5.5}}
+
+
+def test_a_key_is_found_by_the_repeats_that_it_explains(air):
+    rows = "".join(f"2025-03-14 0{hour}:00,{house},{hour}\n" for hour in range(3) for house in ("Ost", "West"))
+    assert list(air({"a.csv": f"Zeit,Abteil,Temperatur\n{rows}"})) == ["Ost", "West"]
+
+
+def test_one_temperature_column_is_one_sensor_and_the_rest_is_site_wide(read):
+    header = "time,temperature,humidity,outside_temperature,outside_humidity,heating_setpoint,soil_temperature,flux"
+    readings = read({"readings.csv": f"{header}\n2025-03-14,1,2,3,4,5,6,7"})
+    assert readings["temperature"].shape == (1, 1)
+    assert [readings[name].values.tolist() for name in header.split(",")[2:]] == [[2], [3], [4], [5], [6], [7]]
+
+
+@pytest.mark.parametrize(
+    ("names", "title"),
+    [
+        (("north_export_202503141200.csv", "north_export_202503150900.csv"), ""),
+        (("week 1/north.csv", "week 2/north.csv"), ""),
+        (("north/data.csv", "north/data (1).csv"), ""),
+        (("first.csv", "second.csv"), ""),
+        (("first.csv", "second.csv"), "Serial number: AB1234\n"),
+    ],
+)
+def test_downloads_of_one_logger_merge(read, names, title):
+    readings = read({names[0]: download(range(12), title=title), names[1]: download(range(6, 18), title=title)})
+    assert readings["temperature"].values.ravel().tolist() == [hour / 2 for hour in range(18)]
+    assert "6 readings occur more than once" in readings.attrs["notes"]
+
+
+def test_conflicts_are_reported(read):
+    readings = read({"a.csv": download(range(12)), "a (1).csv": download(range(6, 18), changed={8: 9.0})})
+    assert readings.sizes == {"time": 18, "sensor": 1}
+    assert "1 readings of 'a' conflict with another at the same time, first at 2025-03-14 08:00" in readings.notes
+
+
+@pytest.mark.parametrize(
+    "names",
+    [("north.csv", "south.csv"), ("north/data.csv", "south/data.csv"), ("Meter_data.csv", "Meter_data (1).csv")],
+)
+def test_two_loggers_with_one_header_stay_two(read, names):
+    readings = read({names[0]: download(range(12)), names[1]: download(range(12), offset=1)})
+    assert sorted(readings["temperature"].values[0]) == [0, 1]
+    assert readings["humidity"].dims == ("time", "sensor")
+
+
+def test_serial_numbers_part_loggers_that_agree(read):
+    files = {f"{n}/a.csv": download(range(12), title=f"S/N: 1000{n}\n") for n in (1, 2)}
+    assert read(files).sizes["sensor"] == 2
+
+
+def test_file_and_channel_name_a_sensor_and_later_downloads_follow(air):
+    two_probes = "time,CH1 Temp,CH2 Temp\n2025-03-{0},4,5"
+    sensors = "sensor,x,y,z,file,channel\ndoor,1,1,1,logger*,\nbench,2,1,1,202503A.csv,ch2 temp\nroof,2,1,3,,CH1 Temp"
+    files = {"logger 7.csv": download([0]), "202503A.csv": two_probes.format(14), "202503B.csv": two_probes.format(15)}
+    found = air(files | {"sensors.csv": sensors})
+    assert {name: list(values.values()) for name, values in found.items()} == {
+        "door": [0], "bench": [5, 5], "roof": [4, 4],
+    }  # fmt: skip
+
+
+def test_a_sensor_that_moved(read):
+    sensors = "sensor,x,y,z,accuracy,from,until\na,1,1,1,0.5,2025-03-14 01:00,\na,5,1,1,,2025-03-14 03:00,2025-03-14"
+    readings = read({"a.csv": download(range(5)), "sensors.csv": sensors})
+    assert list(readings["sensor"]) == ["a", "a (2)"]
+    assert (readings["x"].values.tolist(), readings["accuracy"].values.tolist()) == ([1, 5], [0.5, 0.2])
+    np.testing.assert_array_equal(readings["temperature"].T, [[0.5, 1, np.nan, np.nan], [np.nan, np.nan, 1.5, 2]])
+    assert "1 readings of a lie outside" in readings.notes
+
+
+def test_the_outside_sensor_leaves_the_map(read, refusal):
+    files = {"a.csv": download(range(3)), "mast.csv": download(range(3), -5), "site.toml": 'outside = "Mast"'}
+    readings = read(files)
+    assert list(readings["sensor"]) == ["a"]
+    assert readings["outside_temperature"].values.tolist() == [-5, -4.5, -4]
+    assert readings["outside_humidity"].dims == ("time",)
+    assert "Did you mean 'mast'?" in refusal({"site.toml": 'outside = "masst"'})
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Positions, March\n\nSensor ; X (m) ; Y (m) ; Z (cm) ; Remarks\n"
+        "South ; 1 ; 2,0 ; 50 ; door\n\nnorth;9;2;150;\n;;;",
+        "name\theight\ty\tx\nsouth\t0.5 m\t2\t1\nnorth\t150cm\t2\t9\nTotal\t2\t4\t10",
+        "sep=,\r\nsensor,x,y,z,\r\n,m,m,m,\r\nsouth,1,2,.5,\r\nnorth,9e0,2,1.5,",
+    ],
+)
+def test_sensors_as_people_type_them(read, text):
+    readings = read({"a.csv": WIDE, "sensors.csv": text.encode("utf-16")})
+    assert [readings[axis].values.tolist() for axis in "xyz"] == [[1, 9], [2, 2], [0.5, 1.5]]
+    assert readings["temperature"].values[0].tolist() == [5.5, 4.5]
+
+
+@pytest.mark.parametrize(
+    ("wrong", "right", "message"),
+    [
+        ("nroth", "north", "No file has a sensor called 'nroth'. Did you mean 'north'?"),
+        ("9,2,1,5", "9,2,1.5", "row 3: This row has 5 cells"),
+        ("9,,1.5", "9,2,1.5", "row 3: y is missing"),
+        ("9,2,", "9,2,1.5", "row 3: z is missing"),
+        ("9,2,high", "9,2,1.5", "row 3: z is 'high', which is not a number"),
+        ("9,2,2 yd", "9,2,1.5", "row 3: z is in 'yd'"),
+        ("south", "north", "row 3: 'south' is also in row 2"),
+        ("senser", "sensor", "no column called 'sensor'"),
+        ("z,acuracy", "z", "Did you mean 'accuracy'?"),
+    ],
+)
+def test_mistakes_in_sensors(refusal, wrong, right, message):
+    assert message in refusal({"a.csv": WIDE, "sensors.csv": SENSORS.replace(right, wrong)})
+
+
+def test_a_listed_sensor_without_readings_is_noted(read):
+    readings = read({"a.csv": "time,s1,s3\n2025-03-14,4,5", "sensors.csv": "sensor,x,y\ns1,1,1\ns2,2,2"})
+    assert "sensors.csv lists s2, with no readings" in readings.notes
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("[house]\nlenght = 30", "row 2: There is no setting 'house.lenght'. Did you mean 'length'?"),
+        ('[house]\ntimezone = "UTC"', "It belongs at the top"),
+        ('unit = "F"', 'It belongs under [files."FILE"]'),
+        ('[files."a"]\ndateorder = "dmy"', "Did you mean 'date_order'?"),
+        ("[house]\nlength = 30,5", "row 2: "),
+        ('timezone = "Mars"', "row 1: timezone: 'Mars' is not a time zone"),
+        ("[house]\nlength = -3", "row 2: house.length: Input should be greater than 0"),
+        ("step = 10", "is not a duration"),
+        ("a = " + "[" * 5000, "site.toml"),
+    ],
+    ids=lambda text: text[:20],
+)
+def test_mistakes_in_the_site_file(refusal, text, message):
+    assert message in refusal({"a.csv": WIDE, "site.toml": text})
+
+
+def test_the_site_file_as_notepad_saves_it(read):
+    text = 'name = "Gewächshaus Süd"\r\n[together]\r\nfrom = 2025-03-13\r\nuntil = 2025-03-13\r\n'
+    site = site_of(read({"a.csv": WIDE, "site.toml": text.encode("utf-8-sig")}))
+    assert (site.name, site.together.start.hour, site.together.until.hour) == ("Gewächshaus Süd", 0, 23)
+
+
+def test_what_is_not_data_is_skipped_and_named(read):
+    clean = read({"readings.csv": WIDE, "sensors.csv": SENSORS})
+    named = {
+        "notes.txt": "2025-03-13 hung 2 loggers\n2025-03-14 moved the one by door 3",
+        "photo.jpg": b"\xff\xd8\xff",
+        "prices.csv": "crop,price\ntomato,2.5",
+        "empty.csv": "",
+        "header only.csv": "time,north,south\n",
+        "points.csv": "time,point,x,y,z,temperature,std\n2025-03-14 06:00,1,1,1,1,30,1",
+        "forecast.csv": "time,sensor,forecast,q05,q50\n2025-03-14 07:00,north,30,29,30",
+        "all.csv": "time,sensor,variable,value,flag\n2025-03-14 07:00,north,temperature,30,",
+        "other house/sensors.csv": SENSORS,
+    }
+    silent = ["report.html", "field.zarr/a.csv", "~$a.xlsx", "plan.csv", "weather_forecast.csv", "study/a.csv"]
+    readings = read(named | dict.fromkeys(silent, download([9])) | {f"study/{OUTPUT_MARK}": ""})
+    assert readings.equals(clean)
+    assert all(name.partition("/")[0] in readings.notes for name in named)
+    assert not any(name.partition("/")[0] in readings.notes for name in silent)
+
+
+def test_nothing_to_read(refusal, tmp_path):
+    assert "Skipped: a.pdf" in refusal({"a.pdf": "%PDF"})
+    with pytest.raises(tf.InputError, match="Did you mean 'site'"):
+        tf.read(tmp_path / "sitte")
+
+
+def test_the_live_database_joins_the_files(read, folder):
+    database = Database(folder({"north.csv": download([0, 1]), "site.toml": 'timezone = "UTC"'}))
+    database.add_series([("north", "temperature")], live=True)
+    start = pd.Timestamp("2025-03-14").value // 10**6
+    database.add([(start + hour * 3_600_000, database.series["north", "temperature"], hour / 2) for hour in (1, 2)])
+    database.close()
+    assert read({})["temperature"].values.tolist() == [[0], [0.5], [1]]
+
+
+def test_points(folder):
+    site = folder({"a.csv": "Name;X;Y;Z\ndoor;1,5;2;1\n;3;4;1", "b.csv": "x,y\n1,"})
+    assert read_points(site / "a.csv").T.to_dict("list") == {"door": [1.5, 2, 1], "2": [3, 4, 1]}
+    with pytest.raises(tf.InputError, match="row 2: y is missing"):
+        read_points(site / "b.csv")
+
+
+def test_real_sites_are_neither_filled_nor_thinned(real_data):
+    for site in [*(real_data / "spatial").iterdir(), *(real_data / "series").iterdir()]:
+        table = pd.read_csv(site / "readings.csv.gz", index_col=0)
+        table = table[["temperature"]] if "temperature" in table else table
+        expected = table.groupby(level=0).first()
+        readings = tf.read(site)
+        assert readings.sizes["sensor"] == table.shape[1], site.name
+        assert readings["temperature"].count() == expected.count().sum(), site.name
+        assert float(readings["temperature"].sum()) == pytest.approx(expected.sum().sum()), site.name
