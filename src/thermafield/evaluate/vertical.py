@@ -56,12 +56,15 @@ class VerticalComparison:
 
     @property
     def table(self) -> pd.DataFrame:
-        """A row for each model, with means over its seeds. `vs_offset` is the RMSE as a share of the offset's."""
+        """A row for each model, with means over its seeds.
+
+        `vs_offset` is the RMSE as a share of the offset's, and `fell_back` counts the seeds that gave way to it.
+        """
         by_model = self.runs.groupby("model", sort=False)
         table = by_model[["count", "r2", "rmse", "mae", "bias", "seconds"]].mean().astype({"count": int})
         if "offset" in table.index:
             table.insert(3, "vs_offset", table["rmse"] / max(table["rmse"]["offset"], 1e-9))
-        return table.reset_index()
+        return table.assign(fell_back=by_model["fell_back"].sum()).reset_index()
 
     @property
     def stability(self) -> pd.DataFrame:
@@ -121,7 +124,7 @@ def compare_on_subsets(
     require_frames(profiles, subsets * FEWEST_TO_COMPARE)
     # Each subset gets its share of an epoch, so that all together take as long as one training on the whole.
     settings["windows_per_epoch"] = -(-VerticalSettings.of(settings).windows_per_epoch // subsets)
-    tables = []
+    tables: list[pd.DataFrame] = []
     for rows in progress.track(chronological_split(profiles.measured_rows, [1] * subsets), "Subsets"):
         with progress.shown_by(None):
             part = compare_vertical(
@@ -151,7 +154,8 @@ def screen_masts(readings: xr.Dataset) -> pd.DataFrame:
 def _scored(
     trained: Mapping[str, Sequence[VerticalModel]], profiles: Profiles, rows: Ints, seconds: Mapping[str, float]
 ) -> VerticalComparison:
-    truth, runs, estimates = profiles.masts[rows], [], {}
+    truth, runs = profiles.masts[rows], []
+    estimates: dict[str, Floats] = {}
     for name, repeats in trained.items():
         for seed, model in enumerate(repeats):
             estimate = model.at_masts(profiles, rows)

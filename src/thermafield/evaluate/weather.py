@@ -56,7 +56,7 @@ def day_types(readings: xr.Dataset, scheme: Literal["two", "four"] = "four") -> 
     dates = np.datetime_as_string(sunshine.index.to_numpy().astype("datetime64[D]"))
     days = pd.DataFrame({"date": dates, "weather": weather, "sunshine_hours": sunshine, "rain_mm": rain})
     return DayTypes(
-        weather.loc[day_numbers(readings)].to_numpy(str),
+        weather.reindex(day_numbers(readings)).to_numpy(str),
         days.reset_index(drop=True),
         f"Sunshine is {sun_source}. {rain_source or no_gauge}",
     )

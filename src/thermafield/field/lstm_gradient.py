@@ -24,7 +24,7 @@ class LstmGradient(Hybrid):
 
     def _surface(self, readings: xr.Dataset, points: Floats) -> Surface:
         columns, plan = self._columns(readings), self._plan
-        silent = np.isnan(columns.profiles.canopy).all(axis=1)
+        silent = np.isnan(frame_means(columns.profiles.canopy))
         canopy = np.where(silent[:, None], self._canopy_from_masts(columns), columns.profiles.canopy)
         doubt = np.sqrt(1 + silent * self.vertical.spread.at_masts.mean() / plan.covariance.sill)
         frames = kriged_frames(plan, canopy, self._scale * doubt, float(np.sqrt(sensor_noise(readings).min())))

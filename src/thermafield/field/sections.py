@@ -37,7 +37,7 @@ def slices(
     box, heights = bounds(readings), positions(readings)[:, 2]
     if np.nanmax(heights) == np.nanmin(heights):
         raise InputError("A vertical section needs sensors at two or more heights.")
-    y, z = np.linspace(*box[:, 1], nodes), np.linspace(np.nanmin(heights), np.nanmax(heights), nodes)
+    y, z = np.linspace(box[0, 1], box[1, 1], nodes), np.linspace(np.nanmin(heights), np.nanmax(heights), nodes)
     grid = Grid(np.asarray(x, float), y, z, site_of(readings).house)
     surface = model.surface(readings, grid.points())
     temperature = surface.estimate(rows).reshape(len(rows), *grid.shape)
@@ -51,7 +51,8 @@ def slices(
 
 def variance_map(model: Reconstructor, readings: xr.Dataset, rows: Ints, z: float, nodes: int = 61) -> xr.Dataset:
     """`kriging_variance` and the calibrated `std` as (time, z, y, x), over the plan at one height."""
-    x, y = np.linspace(*bounds(readings)[:, :2], nodes).T
+    lowest, highest = bounds(readings)
+    x, y, _ = np.linspace(lowest, highest, nodes).T
     grid = Grid(x, y[::2], np.array([z], float), site_of(readings).house)
     surface = model.surface(readings, grid.points())
     fields = {"kriging_variance": (surface.kriging_variance(rows), "K2"), "std": (surface.std(rows), "degC")}

@@ -50,7 +50,8 @@ def _sigmoid(values: jax.Array) -> jax.Array:
 def _gates(summed: jax.Array) -> Trace:
     """One tanh serves all four. Without the barrier, XLA repeats it in every kernel that reads a gate."""
     halved = np.repeat(np.array([0.5, 0.5, 1, 0.5], np.float32), summed.shape[-1] // 4)
-    admit, keep, candidate, emit = jnp.split(jax.lax.optimization_barrier(jnp.tanh(summed * halved)), 4, axis=-1)
+    squashed = jax.lax.optimization_barrier(jnp.tanh(summed * halved))  # type: ignore[no-untyped-call]
+    admit, keep, candidate, emit = jnp.split(squashed, 4, axis=-1)
     return 0.5 * admit + 0.5, 0.5 * keep + 0.5, candidate, 0.5 * emit + 0.5
 
 

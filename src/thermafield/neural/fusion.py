@@ -68,7 +68,8 @@ class GatedResidual(eqx.Module):
 
     def side_by_side(self, values: jax.Array, thin: Thin) -> jax.Array:
         """Each of `several` blocks on its own entry along the first axis."""
-        return jax.vmap(lambda block, own: block(own, thin))(self, values)
+        outputs: jax.Array = jax.vmap(lambda block, own: block(own, thin))(self, values)
+        return outputs
 
 
 class VariableSelection(eqx.Module):

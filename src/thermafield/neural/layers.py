@@ -20,7 +20,7 @@ _AXIS_MULTIPLIERS = (0x9E3779B1, 0x85EBCA77, 0xC2B2AE3D, 0x27D4EB2F)
 
 
 def uniform(rng: np.random.Generator, shape: Sequence[int], fan_in: int) -> NDArray[np.float32]:
-    return (rng.uniform(-1, 1, shape) / np.sqrt(fan_in)).astype(np.float32)
+    return np.asarray(rng.uniform(-1, 1, shape) / np.sqrt(fan_in), np.float32)
 
 
 def zero_padded(weights: Weights, shape: Sequence[int]) -> NDArray[np.float32]:

@@ -152,10 +152,9 @@ class Pack(Generic[AnyNetwork]):
             states, losses = epoch_together(
                 blueprint, [run.state for run in lanes], orders, *self._data, self._batch_count(runs[0])
             )
-            weights = [state.average for state in states]
-            outputs = self._validation and np.asarray(
-                forward_together(blueprint, weights, orders.fixed, self._validation.inputs)
-            )
+            weights, outputs = [state.average for state in states], None
+            if self._validation:
+                outputs = np.asarray(forward_together(blueprint, weights, orders.fixed, self._validation.inputs))
             for lane, (run, loss) in enumerate(zip(runs, losses.tolist(), strict=False)):
                 own = None if outputs is None else outputs[:, lane]
                 run.record(states[lane], loss, self._validation_loss(own), self._patience)

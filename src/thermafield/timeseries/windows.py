@@ -14,14 +14,15 @@ def windows(series: Floats, length: int, ends: Ints | None = None) -> Floats:
     By default every row ends a window. Steps before the record begins repeat its first row.
     """
     ends = np.arange(len(series)) if ends is None else np.asarray(ends)
-    return series[np.maximum(ends[:, None] + np.arange(1 - length, 1), 0)]
+    cut: Floats = series[np.maximum(ends[:, None] + np.arange(1 - length, 1), 0)]
+    return cut
 
 
 def ahead(series: Floats, leads: Sequence[int] | Ints, ends: Ints | None = None) -> Floats:
     """(window, lead, ...) the rows that come `leads` steps after each of `ends`, and NaN outside the record."""
     ends = np.arange(len(series)) if ends is None else np.asarray(ends)
     rows = ends[:, None] + np.asarray(leads)
-    values = series[rows.clip(0, len(series) - 1)]
+    values: Floats = series[rows.clip(0, len(series) - 1)]
     values[(rows < 0) | (rows >= len(series))] = np.nan
     return values
 

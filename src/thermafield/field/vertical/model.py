@@ -79,7 +79,7 @@ class VerticalModel:
         """(time, pole, height) ΔT. While no canopy sensor reports, it is the constant offset."""
         stations = np.array(self.layout.stations)
         scaled = np.zeros((len(profiles.canopy), len(stations), len(self.encoding.differences.origin)))
-        rows, station = np.nonzero(np.isfinite(profiles.canopy).any(axis=1)[:, None] & np.ones(len(stations), bool))
+        rows, station = np.nonzero(np.outer(np.isfinite(profiles.canopy).any(axis=1), np.ones(len(stations))))
         scaled[rows, station] = self.scaled_outputs(profiles, rows, station)
         by_station = self.encoding.differences.undo(scaled).reshape(len(scaled), stations.size, -1)
         return by_station[:, stations.ravel().argsort()]

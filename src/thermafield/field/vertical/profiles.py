@@ -61,7 +61,8 @@ class Profiles:
     def inputs(self, rows: Ints, stations: Ints, length: int) -> Floats:
         """(example, step, sensor of the station), for pairs of a row and a station."""
         steps = windows(np.arange(len(self.canopy), dtype=float), length, rows).astype(int)
-        return self.unbroken_canopy[steps[:, :, None], np.array(self.layout.stations)[stations][:, None]]
+        inputs: Floats = self.unbroken_canopy[steps[:, :, None], np.array(self.layout.stations)[stations][:, None]]
+        return inputs
 
     def measured(self, rows: Ints) -> tuple[Ints, Ints, Floats]:
         """The row, the station and the (example, output) ΔT of each example among `rows` that has any."""

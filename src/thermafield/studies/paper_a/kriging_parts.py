@@ -92,4 +92,4 @@ def spacing(readings: xr.Dataset) -> list[Item]:
 
 def _curve(found: Variogram, model: Covariance, name: str, colour: str) -> Trace:
     lags = np.linspace(0, found.lags.max(), 100)
-    return line(lags, model.semivariance(np.outer(lags, (1, 0, 0))), name, colour)
+    return line(lags, model.semivariance(np.outer(lags, (1.0, 0.0, 0.0))), name, colour)

@@ -25,7 +25,7 @@ _LARGE = f"“Share large” is the share of errors above {vertical_checks.LARGE
 
 def models(comparison: VerticalComparison, readings: xr.Dataset) -> list[Item]:
     table, runs, times = comparison.table, comparison.runs, local_times(readings)[comparison.rows]
-    best, tft = table.loc[table["rmse"].idxmin()], comparison.models.get("tft")
+    best, tft = table.iloc[int(table["rmse"].argmin())], comparison.models.get("tft")
     return [
         f"The frames are split 8:1:1 in time. On the test part, from {times[0]:%Y-%m-%d %H:%M} to "
         f"{times[-1]:%Y-%m-%d %H:%M}, {best['model']} has the lowest RMSE: {best['rmse']:.3f} °C, "
