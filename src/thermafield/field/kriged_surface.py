@@ -7,6 +7,7 @@ which is exact, and the variance gains a term of low rank.
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import chain, islice
 
 import numpy as np
 
@@ -87,28 +88,36 @@ class KrigedSurface(Surface):
 
     def _spread(self, rows: Ints, scale: Floats, gap_scale: Floats, least: float) -> Floats:
         variance, shape = self._weights.variance, (len(rows), len(self._points))
-        scale = np.where(np.isnan(self._frames.values[rows, 0]), np.nan, scale).astype(self._precision)
-        gap_scale, gaps = gap_scale.astype(self._precision), self._frames.gap_errors(rows)
-        deviation, first_gap = np.sqrt(variance), next(gaps, None)
-        if first_gap is None and len(rows) > 1 and (scale == scale[0]).all():
+        scale = np.where(np.isnan(self._frames.values[rows, 0]), np.nan, scale).astype(self._precision)[:, None]
+        gap_scale, gaps = gap_scale.astype(self._precision)[:, None], self._frames.gap_errors(rows)
+        deviation, first_gap = np.sqrt(variance), list(islice(gaps, 1))
+        if not first_gap and len(rows) > 1 and (scale == scale[0]).all():
             return np.broadcast_to(np.maximum(scale[0] * deviation, least), shape)
 
         spread, complete = np.empty(shape, self._precision), np.ones(len(rows), bool)
-        chunk = max(1, _CACHED_ELEMENTS // max(shape[1], 1))
-        gap = first_gap
-        while gap is not None:
+        for gap in chain(first_gap, gaps):
             complete[gap.rows] = False
-            through_gaps = gap.factor.astype(self._precision) @ self._weights.matrix[gap.sensors]
+            through_gaps = np.dot(gap.factor.astype(self._precision), self._weights.matrix[gap.sensors])
             added = np.einsum("sp,sp->p", through_gaps, through_gaps)
-            for start in range(0, len(gap.rows), chunk):
-                some = gap.rows[start : start + chunk]
-                total = np.square(gap_scale[some, None]) * added
-                total += np.square(scale[some, None]) * variance
-                spread[some] = np.sqrt(np.maximum(total, least**2, out=total), out=total)
-            gap = next(gaps, None)
-        whole = np.flatnonzero(complete)
-        for start in range(0, len(whole), chunk):
-            some = whole[start : start + chunk]
-            scaled = scale[some, None] * deviation
-            spread[some] = np.maximum(scaled, least, out=scaled)
+            for run in _runs(gap.rows, shape[1]):
+                total = np.multiply(np.square(scale[run]), variance, out=spread[run])
+                total += np.square(gap_scale[run]) * added
+                np.sqrt(total, out=total)
+        for run in _runs(np.flatnonzero(complete), shape[1]):
+            np.multiply(scale[run], deviation, out=spread[run])
+        # Only the few points beside a sensor can fall below its noise.
+        beside = np.flatnonzero(deviation * np.fmin.reduce(scale, axis=None, initial=np.inf) < least)
+        if len(beside) > shape[1] / 20:
+            return np.maximum(spread, least, out=spread)
+        spread[:, beside] = np.maximum(spread[:, beside], least)
         return spread
+
+
+def _runs(rows: Ints, width: int) -> list[slice]:
+    """Rising row numbers as slices, none too long for the processor's cache."""
+    if len(rows) < 2:
+        return [slice(row, row + 1) for row in rows.tolist()]
+    longest = max(1, _CACHED_ELEMENTS // max(width, 1))
+    starts = np.flatnonzero((np.diff(rows, prepend=-2) > 1) | (rows % longest == 0))
+    firsts, lengths = rows[starts].tolist(), np.diff(starts, append=len(rows)).tolist()
+    return [slice(first, first + length) for first, length in zip(firsts, lengths, strict=True)]
