@@ -83,6 +83,11 @@ def test_the_holdout_hides_the_top_from_every_method_and_tests_on_days(house):
     assert found.tests.query("first == 'kriging only'")["p_value"].item() < 0.05
 
 
+def test_the_holdout_bears_a_sensor_that_was_hung_late(house):
+    late = shifted(house, slice(600), [0, 21], np.nan)
+    assert vertical_holdout(late, "ridge").scores["count"].tolist() == [3 * 216] * 7
+
+
 def test_variograms_show_that_height_matters_most(house):
     choice, points = compare_variograms(house), directional_variograms(house, (15,)).points
     assert choice.best == choice.scores.loc[choice.scores["rmse"].idxmin(), "model"]

@@ -17,6 +17,7 @@ from thermafield.field.base import Reconstructor
 from thermafield.field.hybrid import HYBRIDS
 from thermafield.field.layout import MastLayout, find_layout
 from thermafield.field.registry import reconstructor
+from thermafield.field.sensors import placed_sensors
 from thermafield.field.vertical.profiles import Profiles
 from thermafield.field.vertical.training import FEWEST_FRAMES, require_frames, train_repeatedly
 from thermafield.geostat.calibration import Z90
@@ -62,7 +63,10 @@ def vertical_holdout(readings: xr.Dataset, vertical: str = "lstm", **settings: A
     place = _top_layer(profiles, earlier_rows, rows)
     in_top = layout.mast_places[1] == place
     hidden = np.array(list(layout.masts))[in_top].tolist()
-    earlier, without_top = readings.isel(time=slice(rows[0])), _without(readings, layout, hidden)
+    earlier = readings.isel(time=slice(rows[0]))
+    # A sensor that was hung later is new to every fitted method, so none gets it.
+    known = readings.isel(sensor=placed_sensors(earlier).columns)
+    without_top = _without(known, layout, hidden)
     [model] = train_repeatedly(earlier, vertical, [0], layout, **settings)
 
     estimates, stds = {}, {}
