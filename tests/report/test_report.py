@@ -90,7 +90,7 @@ def test_a_period_after_the_survey_still_shows_the_cold_corner(cli, tmp_path):
 
 def test_the_demo_is_labelled_and_can_keep_its_site(cli):
     run = cli("demo", "--keep", "house")
-    assert "simulated" in run.err
+    assert run.out.startswith("These readings are simulated.")
     assert "Simulated data" in words_of("demo-report.html")
     assert tf.read("house").sizes["sensor"] == 24
 

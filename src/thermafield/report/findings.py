@@ -25,6 +25,7 @@ from thermafield.field.base import Reconstructor
 from thermafield.forecast.ahead import Ahead
 from thermafield.quality.accounting import account
 from thermafield.quality.checks import checked
+from thermafield.report.forecast import outlook_for_report
 
 
 @dataclass(frozen=True)
@@ -51,7 +52,8 @@ class Findings:
 
     def sentences(self, display: TemperatureDisplay) -> list[str]:
         """The report in a few lines."""
-        said = self.comparison.sentences(display) if self.comparison else []
+        said = ["These readings are simulated."] if site_of(self.readings).simulated else []
+        said += self.comparison.sentences(display) if self.comparison else []
         said += [*self.coldspots.sentences(display), self.trust_in_words(display)]
         said += [self.advice_in_words(), *(self.humidity.sentences(display)[:1] if self.humidity else [])]
         if self.outlook:
@@ -118,7 +120,7 @@ def investigate(
     notes: list[str] = []
     tonight = placement = dampness = None
     with _optional("The forecast", notes):
-        tonight = None
+        tonight = outlook_for_report(readings, full_forecast, model, ahead)
     if has_humidity(readings):
         with _optional("Humidity", notes):
             dampness = humidity(readings, model=shared)

@@ -53,7 +53,7 @@ def report_page(
         findings.comparison and comparison_section(readings, findings.comparison, display),
         film and explorer_section(readings, film, spots, display),
         extremes_section(findings, display),
-        forecast_section(readings, display, full_forecast, findings.model, ahead),
+        findings.outlook and forecast_section(readings, findings.outlook, display, full_forecast, ahead),
         findings.placement and placement_section(readings, findings.placement, film.grid if film else None, display),
         findings.humidity and humidity_section(readings, findings.humidity, display),
         film and trust_section(findings, film, display),

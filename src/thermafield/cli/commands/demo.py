@@ -28,5 +28,6 @@ def command(
     require_page_name(path)
     with TemporaryDirectory() as scratch:
         site = simulate().write(keep or Path(scratch, "demo-house"))
-        tell(f"These readings are simulated.{f' They are kept in {keep}.' if keep else ''}")
         report.command(site, path, full_forecast=True, fahrenheit=fahrenheit, as_json=as_json)
+    if keep:
+        tell(f"The simulated site is kept in {keep}.")

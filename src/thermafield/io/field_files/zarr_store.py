@@ -25,9 +25,9 @@ def writing(path: Path, layout: Layout) -> Iterator[Put]:
         xr.Dataset(coordinates, attrs=layout.axes.attrs).to_zarr(
             draft, zarr_format=2, consolidated=False, encoding={name: {"_FillValue": None} for name in coordinates}
         )
-        group = zarr.open_group(draft, mode="r+")
-        for name in VARIABLES:
-            group.create_array(
+        group = zarr.open_group(draft.resolve(), mode="r+")
+        arrays = {
+            name: group.create_array(
                 name,
                 shape=layout.shape,
                 chunks=layout.chunks,
@@ -35,12 +35,14 @@ def writing(path: Path, layout: Layout) -> Iterator[Put]:
                 fill_value=np.nan,
                 compressors=_COMPRESSOR,
                 attributes={"_ARRAY_DIMENSIONS": list(layout.dimensions), **layout.attributes_of(name)},
+                config={"write_empty_chunks": True},  # Looking for empty ones costs more than it saves.
             )
-        yield partial(_put, draft.resolve())
+            for name in VARIABLES
+        }
+        yield partial(_put, arrays)
         zarr.consolidate_metadata(draft)
 
 
-def _put(store: Path, region: Region, values: Mapping[str, Floats]) -> None:
-    for name in VARIABLES:
-        array = zarr.open_array(store / name, mode="r+", zarr_format=2)
-        array.with_config({"write_empty_chunks": True})[region] = values[name]
+def _put(arrays: Mapping[str, "zarr.Array[Any]"], region: Region, values: Mapping[str, Floats]) -> None:
+    for name, array in arrays.items():
+        array[region] = values[name]
