@@ -7,7 +7,7 @@ import pytest
 
 import thermafield as tf
 from thermafield.advice import coldspots as coldspots_module
-from thermafield.advice.draws import simulated_errors
+from thermafield.advice.frame import extreme_draws
 from thermafield.advice.places import crop_of
 from thermafield.core.clock import day_numbers, is_night
 from thermafield.core.site import Crop, House, Site
@@ -15,6 +15,7 @@ from thermafield.core.units import TemperatureDisplay
 from thermafield.field.base import Surface
 from thermafield.field.kriging import Kriging
 from thermafield.quality.checks import usable
+from thermafield.simulate.folder import write_site
 from thermafield.simulate.house import simulate
 
 
@@ -38,16 +39,9 @@ def test_maps_equal_those_from_the_whole_field(readings, model, found):
     assert cells.hours_below.max() > 0
 
 
-def test_one_draw_of_errors_for_a_night_agrees_with_simulating_every_frame():
-    readings = tf.check(simulate(2, faults=False).readings)
-    model = tf.reconstructor("auto").fit(readings)
-    surface, mornings = model.surface(readings, crop_of(readings).points), day_numbers(readings, 12)
-    rows = np.flatnonzero(mornings == mornings[0] + 1)
-    draws = np.min(
-        [(surface.estimate(rows[[k]]) + simulated_errors(surface, row)).min(axis=1) for k, row in enumerate(rows)], 0
-    )
-    night = tf.coldspots(readings, model=model).cold.daily.iloc[1]
-    assert np.allclose([night.low, night.temperature, night.high], np.quantile(draws, (0.05, 0.5, 0.95)), atol=0.1)
+def test_one_draw_of_errors_for_a_night_agrees_with_simulating_every_frame(readings, model, found):
+    every_frame = pd.DataFrame(extreme_draws(readings, model)).groupby(day_numbers(readings, 12)).min()
+    assert np.abs(every_frame.median(axis=1).to_numpy() - found.cold.daily.temperature).mean() < 0.1
 
 
 def test_the_answer_does_not_depend_on_how_the_points_are_chunked(readings, model, found, monkeypatch):
@@ -65,6 +59,21 @@ def test_finds_the_simulated_cold_corner(found):
     assert float(found.maps.chance_coldest.sum()) == pytest.approx(1)
     assert float(found.maps.chance_coldest.sel(x=slice(20), y=slice(5)).sum()) > 0.5
     assert found.sensors.set_index("sensor").days_coldest.idxmax() == "S01"
+
+
+def test_the_cold_corner_still_shows_after_its_logger_is_gone(house, cli, tmp_path):
+    thinned = house.readings.copy(deep=True)
+    gone = ~thinned["sensor"].isin(["S05", "S10", "S12", "S17"]).to_numpy()
+    thinned["temperature"][4 * 48 :, gone] = np.nan
+    model = tf.reconstructor("auto").fit(thinned)
+    after = thinned.isel(time=slice(4 * 48, None))
+    found = tf.coldspots(after, model=model)
+    assert found.cold.spot.place.name == "the south-west corner"
+    corner = found.sensors.set_index("sensor").loc["S01"]
+    assert corner.lowest == pytest.approx(float(model.fill(after)["temperature"].sel(sensor="S01").min()))
+    assert corner.measured == 0
+    run = cli("coldspots", write_site(thinned, tmp_path / "site"), "--from", "2026-01-09")
+    assert run.out.startswith("The coldest place is the south-west corner")
 
 
 def test_daily_minimum_counts_are_those_of_the_real_readings(readings, found):

@@ -23,15 +23,17 @@ from thermafield.advice.places import (
     sensor_table,
     why_no_map,
 )
+from thermafield.advice.schedule import Schedule
 from thermafield.advice.standing import days_holding_extreme, stands_out
-from thermafield.advice.tally import POINTS_AT_ONCE, Hunt, Schedule, Tally
+from thermafield.advice.tally import POINTS_AT_ONCE, Hunt, Tally
 from thermafield.advice.wording import listed
-from thermafield.core.arrays import Floats, Ints
+from thermafield.core.arrays import Floats, Ints, Times
 from thermafield.core.errors import InputError, ThermafieldWarning
 from thermafield.core.geometry import Spacing
 from thermafield.core.progress import track
 from thermafield.core.schema import site_of
 from thermafield.field.base import Reconstructor
+from thermafield.geostat.gaps import frame_means
 from thermafield.quality.checks import checked
 
 __all__ = ["ColdSpots", "Extremes", "Record", "Spot", "coldspots"]
@@ -63,7 +65,7 @@ def coldspots(
     above = site.thresholds.heat if above is None else above
     if not np.isfinite([below, above]).all():
         raise InputError("A threshold must be a finite number of °C.")
-    known, working = coverage_of(readings)
+    known, working = coverage_of(readings, model)
     schedule = Schedule.of(readings, known.sum(axis=1) > 0)
     start_tally = partial(Tally, schedule, below=below, above=above, base=site.crop.base_temperature)
     no_map = why_no_map(readings, working)
@@ -76,7 +78,7 @@ def coldspots(
     at_sensors = start_tally(np.zeros(len(working), int))
     at_sensors.add(measured, slice(0, len(working)))
     if crop and method:
-        method, tally, notes = _sound_map(readings, method, crop, measured, at_sensors, start_tally)
+        method, tally, notes = _sound_map(readings, method, crop, measured, start_tally)
         named = landmarks(readings, working)
         view = _View(tally, crop.weights, crop.points, cache(lambda point: place_at(named, crop.points[point])))
     else:
@@ -148,7 +150,7 @@ class _View:
             "degree_days": tally.degree_days,
         }
 
-    def extremes(self, hunt: Hunt, times: Floats, threshold: float, has_spot: bool) -> Extremes:
+    def extremes(self, hunt: Hunt, times: Times, threshold: float, has_spot: bool) -> Extremes:
         worst = int(hunt.estimate.argmin())
         overall = Interval.of_draws(hunt.sign * hunt.draws.min(axis=0))
         record = Record(overall, times[hunt.row[worst]], self.place(int(hunt.point[worst])))
@@ -188,15 +190,16 @@ def _sound_map(
     model: Reconstructor,
     crop: Crop,
     measured: Measured,
-    at_sensors: Tally,
     start_tally: Callable[[Ints], Tally],
 ) -> tuple[Reconstructor, Tally, list[str]]:
     """The tally of the first method whose extremes the readings bear out."""
     notes: list[str] = []
     stand_ins = [name for name in _STAND_INS if name != model.name]
+    level = frame_means(measured.values)
     while True:
         tally = start_tally(crop.layer)
-        tally.simulate_as(at_sensors)
+        tally.cold.simulate_at_peaks_of(level)
+        tally.heat.simulate_at_peaks_of(level)
         for start in track(range(0, len(crop.points), POINTS_AT_ONCE), "Looking for cold spots"):
             span = slice(start, start + POINTS_AT_ONCE)
             tally.add(model.surface(readings, crop.points[span]), span)
@@ -216,7 +219,7 @@ def _overshoots(model: Reconstructor, hunt: Hunt, crop: Crop, measured: Measured
 
 
 def _mostly_estimated(sensors: pd.DataFrame) -> list[str]:
-    names = sensors.loc[sensors["measured"].between(0, 0.5, inclusive="neither"), "sensor"].tolist()
+    names = sensors.loc[sensors["lowest"].notna() & (sensors["measured"] < 0.5), "sensor"].tolist()
     if not names:
         return []
     return [f"The figures for {listed(names)} are mostly estimates, for want of readings over half of the time."]

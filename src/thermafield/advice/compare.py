@@ -12,7 +12,7 @@ from scipy.special import stdtrit
 from thermafield.advice.draws import DRAWS
 from thermafield.advice.measured import Measured, coverage_of, fitted
 from thermafield.advice.places import CELSIUS, Crop, crop_of, sensor_table, why_no_map
-from thermafield.advice.tally import Schedule
+from thermafield.advice.schedule import Schedule
 from thermafield.advice.wording import amount, listed, relative
 from thermafield.core.arrays import Bools, Floats, Ints
 from thermafield.core.clock import local_times, stored_time
@@ -100,7 +100,7 @@ def compare(readings: xr.Dataset, date: str, *, model: Reconstructor | str = "au
     Weather comes in spells, so the interval treats blocks of several days as its observations.
     """
     readings = checked(readings)
-    known, working = coverage_of(readings)
+    known, working = coverage_of(readings, model)
     if working.sum() < 2:
         raise InputError("A comparison of places needs at least two working sensors.")
     schedule = Schedule.of(readings, known.sum(axis=1) > 1)

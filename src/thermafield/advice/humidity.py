@@ -25,7 +25,8 @@ from thermafield.advice.places import (
     sensor_table,
     why_no_map,
 )
-from thermafield.advice.tally import POINTS_AT_ONCE, PartOfDay, Schedule
+from thermafield.advice.schedule import PartOfDay, Schedule
+from thermafield.advice.tally import POINTS_AT_ONCE
 from thermafield.core.arrays import Floats, Ints
 from thermafield.core.clock import step_of
 from thermafield.core.errors import InputError, ThermafieldWarning
@@ -96,7 +97,7 @@ def humidity(
     if not 0 <= margin < np.inf:
         raise InputError("The margin above the dew point must be a number of °C, zero or more.")
     readings = checked(readings)
-    working, (sample, stride) = coverage_of(readings)[1], _thinned(readings)
+    working, (sample, stride) = coverage_of(readings, model)[1], _thinned(readings)
     vapour = _Vapour(sample)
     schedule = Schedule.of(sample, np.isfinite(vapour.mean))
     exposure = partial(_exposure, schedule=schedule, stride=stride, margin=margin)

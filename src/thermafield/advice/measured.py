@@ -8,7 +8,7 @@ import xarray as xr
 
 from thermafield.core.arrays import Bools, Floats, Ints
 from thermafield.core.errors import InputError
-from thermafield.core.schema import positions
+from thermafield.core.schema import positions, sensor_names
 from thermafield.field.base import Reconstructor, Rows, Surface
 from thermafield.field.registry import reconstructor
 from thermafield.field.sensors import sensor_noise
@@ -34,10 +34,11 @@ def working_sensors(values: Floats) -> Bools:
     return working
 
 
-def coverage_of(readings: xr.Dataset) -> tuple[Bools, Bools]:
-    """(time, sensor) where there is a usable reading, and (sensor,) which sensors have any."""
+def coverage_of(readings: xr.Dataset, model: Reconstructor | str) -> tuple[Bools, Bools]:
+    """(time, sensor) where there is a usable reading, and the sensors that have any or that the model remembers."""
     values = usable(readings)
-    return np.isfinite(values), working_sensors(values)
+    remembered = [] if isinstance(model, str) else model.remembered()
+    return np.isfinite(values), working_sensors(values) | np.isin(sensor_names(readings), remembered)
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,6 @@
 """How the sensors stand against each other night by night, or day by day."""
 
+from itertools import compress
 from statistics import NormalDist
 
 import numpy as np
@@ -35,5 +36,4 @@ def stands_out(hunt: Hunt, measured: Measured, working: Bools) -> bool:
 
 
 def _periods(hunt: Hunt) -> list[slice]:
-    edges = np.searchsorted(hunt.period_of_row, np.arange(len(hunt.dates) + 1))
-    return [slice(edges[period], edges[period + 1]) for period in np.flatnonzero(hunt.counted)]
+    return list(compress(hunt.periods(), hunt.counted))

@@ -27,10 +27,11 @@ def command(
 ) -> None:
     """Find where and when the crop is coldest and warmest."""
     from thermafield.advice.coldspots import coldspots
-    from thermafield.cli.inputs import load_site, parse_spacing
+    from thermafield.cli.inputs import load_site_and_model, parse_spacing
     from thermafield.core.units import TemperatureDisplay
 
-    found = coldspots(load_site(site, start, until), below, above, model=method, spacing=parse_spacing(spacing))
+    readings, model = load_site_and_model(site, start, until, method)
+    found = coldspots(readings, below, above, model=model, spacing=parse_spacing(spacing))
     tell(*found.notes)
     if as_json:
         show_json(found.summary())

@@ -20,10 +20,11 @@ def command(
 ) -> None:
     """Find where the air stays near its dew point, and how dry it is by day."""
     from thermafield.advice.humidity import humidity
-    from thermafield.cli.inputs import load_site, parse_spacing
+    from thermafield.cli.inputs import load_site_and_model, parse_spacing
     from thermafield.core.units import TemperatureDisplay
 
-    found = humidity(load_site(site, start, until), model=method, spacing=parse_spacing(spacing), margin=margin)
+    readings, model = load_site_and_model(site, start, until, method)
+    found = humidity(readings, model=model, spacing=parse_spacing(spacing), margin=margin)
     tell(*found.notes)
     if as_json:
         show_json(found.summary())
