@@ -16,6 +16,8 @@ from thermafield.geostat.patches import Patches
 _USUAL_FRAME_WEIGHT = 2.0
 """In a frame's roughness, the usual frame counts for as much as this many of its own sensors."""
 _CALIBRATION_FRAMES = 200
+_MOST_CALIBRATION = 1.3
+"""More than this is asked for only by one odd sensor among few, which the roughness already counts."""
 
 
 @dataclass(frozen=True)
@@ -29,7 +31,7 @@ class CalibratedMap:
 
     def scale(self, frames: Floats) -> Floats:
         """For each complete frame, the factor on the kriging standard deviation. Calm nights get narrow intervals."""
-        surprises = frames @ self.surprise
+        surprises = frames @ self.surprise.astype(frames.dtype)
         return self.scale_from(np.einsum("ts,ts->t", surprises, surprises), frames.shape[1])
 
     def scale_from(self, total: Floats, count: int) -> Floats:
@@ -61,4 +63,4 @@ def fit_map(pattern: Pattern, covariance: Covariance, at: Floats, values: Floats
     without_itself = fitted.scale_from(squares.sum(axis=1, keepdims=True) - squares, len(noise) - 1)
     standardised = np.where(np.isfinite(sample[:, placed]), np.sqrt(squares) / without_itself, np.nan)
     # The covariance was fitted to these same sensors, which flatters it the more the fewer they are.
-    return replace(fitted, calibration=scale_to_hold(standardised) * (1 + 1 / len(noise)))
+    return replace(fitted, calibration=min(scale_to_hold(standardised), _MOST_CALIBRATION) * (1 + 1 / len(noise)))
