@@ -125,6 +125,13 @@ YYYY-MM-DD HH:MM:SS,°F,°F,°F,°F,
     "a remark on two lines": f'time,temp,note\n{A},4.5,"door\nopen"\n{B},-1.5,',
     "a quote left open": f'time,temp,note\n{A},4.5,"door\n{B},-1.5,',
     "long, with variables": f"time,device,parameter,value\n{A},7,temperature,4.5\n{A},7,battery,3.1\n{B},7,temperature,-1.5",
+    "a unit beside each reading": f"No.,Time,Temperature,,RH,\n1,{A},40.1,°F,80,%\n2,{B},29.3,°F,90,%",
+    "unquoted commas in the header": f"#,Date Time,Temp, °F,RH, %\n1,{A},40.1,80\n2,{B},29.3,90",
+    "a page under the name of a workbook": f"<html><table><tr><th>时间</th><th>温度&deg;C</th></tr><tr><td>{A}</td><td>4.5</td>"
+    f"</tr>\n<tr><td>{B}</td><td><b>-1.5</b></td></tr></table></html>",
+    "events of two kinds": f"#,Time,Temp (LGR S/N: 123456),Coupler (LGR S/N: 123456)\n1,{A},4.5,\n2,{B},-1.5,\n"
+    + "3,2025-03-14 19:00,,Attached\n4,2025-03-14 19:01,,Detached\n" * 2,
+    "keys in two letter cases": f"time,sensor,value\n{A},North,4.5\n{B},NORTH,-1.5",
     "an unnamed index from pandas": f",time,temperature\n0,{A},4.5\n1,{B},-1.5",
 }
 IN_UTC = {
@@ -134,6 +141,12 @@ IN_UTC = {
     "offset in the header": 'n,"Date Time, GMT-04:00",Temp\n1,2025-03-14 02:00,4.5\n2,2025-03-14 14:30,-1.5',
     "zone's name in the header": "Date-Time (CET),Temp\n2025-03-14 07:00,4.5\n2025-03-14 19:30,-1.5",
     "a changing clock in the header": "Date-Time (EST/EDT),Temp\n2025-03-14 02:00,4.5\n2025-03-14 14:30,-1.5",
+    "zone spelt out": "Date-Time (Central European Standard Time),Temp\n2025-03-14 07:00,4.5\n2025-03-14 19:30,-1.5",
+    "offset in a column": "Timestamps,UTC Offset,Temp\n2025-03-14 07:00,UTC+01:00,4.5\n2025-03-14 19:30,UTC+01:00,-1.5",
+    "the unit as the measurement": """,result,table,_time,_value,_field,_measurement,entity_id
+,,0,2025-03-14T06:00:00Z,40.1,value,°F,house_temperature
+,,0,2025-03-14T18:30:00Z,29.3,value,°F,house_temperature
+,,1,2025-03-14T06:00:00Z,35,value,°F,house_dew_point""",
     "zone above the table": "Time zone: UTC+08:00\nTime,Temp\n2025-03-14 14:00,4.5\n2025-03-15 02:30,-1.5",
     "zone after each time": "created_at,entry_id,field1\n2025-03-14 06:00:00 UTC,1,4.5\n2025-03-14 18:30:00 UTC,2,-1.5",
     "offset after each time": "time,temp\n2025-03-14T11:30:00.000+05:30,4.5\n2025-03-14 15:30:00 -0300,-1.5",
@@ -221,7 +234,17 @@ def test_workbook_under_another_name_between_a_summary_and_an_audit_trail(air):
     readings = [["No.", "Date", "Time", "Temp °C"], [1, date(2025, 3, 14), time(6), 4.5]]
     readings.append([2, date(2025, 3, 14), time(18, 29, 59, 999000), "-1,5"])
     audit = [["Time", "User", "Action"], [datetime(2025, 3, 15, 9), "admin", "download"]]
-    assert list(air({"a.xls": workbook(Summary=summary, List=readings, Audit=audit)}).values()) == [TWO_READINGS]
+    details = [
+        ["Details"],
+        [None, "Firmware", 1.5],
+        [None, "Configured", A],
+        [None, "Samples", 2],
+        [None, "Last", B, 1],
+    ]
+    details += [[None, "Max", 4.5], [None, "Min", -1.5], [None, "Mean", 1.5]]
+    raw = [["Time", "raw Temp"], [A, 445], [B, 385]]
+    book = workbook(Summary=summary, List=readings, Audit=audit, Details=details, Raw=raw)
+    assert list(air({"a.xls": book}).values()) == [TWO_READINGS]
 
 
 def test_a_sheet_for_each_logger_and_merged_header_cells(air):

@@ -97,6 +97,16 @@ def test_a_row_that_cannot_be_read_stops_the_run(refusal, row, cause):
     assert cause in message
 
 
+def test_sensors_mixed_in_one_column_are_refused(refusal):
+    rows = "".join(f"2025-03-14 {hour}:00,{value}\n" for hour in range(12) for value in (4, 6))
+    assert "add a column `sensor`" in refusal({"a.csv": f"time,temp\n{rows}"})
+
+
+def test_a_doubtful_column_is_named_and_can_be_added(read):
+    assert "left out, as nothing says it is air: 'T107_C'" in read({"a.csv": "time,AirTC,T107_C\n2025-03-14,4,5"}).notes
+    assert read(options('columns = { T107_C = "temperature" }')).sizes["sensor"] == 2
+
+
 def test_times_that_cannot_be_read_at_all(refusal):
     assert refusal({"a.csv": "time,temp\n06:00,4.5\n06:30,5.5"}).startswith("a.csv, row 2: '06:00' is not a date")
     assert refusal({"a.csv": "time,temp\nstart,4.5\n2025-03-14 06:30,5.5"}).startswith("a.csv, row 2: 'start'")

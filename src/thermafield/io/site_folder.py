@@ -7,7 +7,6 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import pandas as pd
-import pyarrow as pa
 
 from thermafield.core.errors import InputError, did_you_mean
 from thermafield.core.file_options import FileOptions
@@ -25,6 +24,7 @@ from thermafield.io.loggers.merge import known_probes, merge_probes
 from thermafield.io.loggers.probes import Probe
 from thermafield.io.sensors_file import SENSORS_FILE, read_sensors
 from thermafield.io.site_file import SITE_FILE, find_file, read_site
+from thermafield.io.table.words import clean_name
 
 _OWN_FILES = re.compile(
     r"^(?:\.|~\$|__macosx$|thumbs\.db$|desktop\.ini$|sensors\.csv$|(?:thermafield|service)\.db)"
@@ -77,6 +77,7 @@ def read_recorded(
             raise InputError("There is no such file or folder.", did_you_mean(path.name, near), path)
     folder = paths[0] if paths[0].is_dir() else paths[0].parent
     site, sensors, notes = apply_edits(folder, read_site(folder), read_sensors(folder))
+    site = site.model_copy(update={"name": site.name or clean_name(paths[0].resolve().name)})
     patterns = list(site.files)
     reader = ExportReader(_with_options(site, options) if options else site, sensors)
     remarks = reader.remarks
@@ -95,7 +96,6 @@ def read_recorded(
                 skipped[file] = other
         if any(probe.air for probe in probes):
             break
-    pa.default_memory_pool().release_unused()
     remarks.left_out += [LeftOut(names[file], "", other.problem) for file, other in skipped.items()]
     require_one_kind_of_time([channel for probe in probes for channel in probe.channels])
     channels = merge_probes(probes, remarks)

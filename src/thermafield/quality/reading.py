@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import xarray as xr
 
 from thermafield.core.arrays import Bools, Floats
@@ -41,7 +42,9 @@ class Assembled:
 
 def read(path: Path | str, step: pd.Timedelta | None = None) -> xr.Dataset:
     """The readings of a site's folder, or of one file. `step` sets the time axis, in place of the loggers' own."""
-    return assemble(read_recorded([Path(path)], every=step), step).readings
+    readings = assemble(read_recorded([Path(path)], every=step), step).readings
+    pa.default_memory_pool().release_unused()
+    return readings
 
 
 def from_long(

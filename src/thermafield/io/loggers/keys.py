@@ -12,11 +12,11 @@ from thermafield.io.limits import MAX_SERIES
 from thermafield.io.loggers import vocabulary
 from thermafield.io.loggers.heading import Label, serial_in
 from thermafield.io.loggers.listing import Listing
-from thermafield.io.loggers.meaning import AIR, UNKNOWN, meaning_of
+from thermafield.io.loggers.meaning import AIR, UNKNOWN, meaning_of, without_unit
 from thermafield.io.loggers.timing import Timing
 from thermafield.io.table.cells import Table, Words
 from thermafield.io.table.numbers import NO_VALUE, is_number
-from thermafield.io.table.words import NAMES_A_SERIES, any_word, clean_name
+from thermafield.io.table.words import NAMES_A_SERIES, any_word, clean_name, same_name
 
 _SURELY_A_KEY = any_word("sensor sensor_(?:id|name) entity_id (?:device|logger|node|mote|station)_?(?:id|name|eui)?")
 _AN_IDENTIFIER = any_word("id sn s_n serial* mac eui")
@@ -50,18 +50,26 @@ class _Candidate:
         return meaning_of(self.label.text).quantity
 
     @property
+    def words(self) -> str:
+        return meaning_of(self.label.name).text
+
+    @property
     def serial(self) -> str:
-        return serial_in(f"{self.label.name} {self.cells[0]}") if len(self.cells) == 1 else ""
+        return serial_in(f"{without_unit(self.label.name)} {self.cells[0]}") if len(self.cells) == 1 else ""
+
+    @property
+    def holds_units(self) -> bool:
+        return bool(vocabulary.NAMES_A_UNIT.search(self.words)) or all(map(_UNIT_CELLS.fullmatch, self.cells))
 
     @property
     def names_sensors(self) -> bool:
-        if _SURELY_A_KEY.fullmatch(self.label.words):
+        if _SURELY_A_KEY.fullmatch(self.words):
             return True
-        if not NAMES_A_SERIES.search(self.label.words) or self.quantity not in (UNKNOWN, vocabulary.HOUSEKEEPING):
+        if not NAMES_A_SERIES.search(self.words) or self.quantity not in (UNKNOWN, vocabulary.HOUSEKEEPING):
             return False
         names = 2 * sum(map(is_number, self.cells)) < len(self.cells) and not self.column.matches("^$").any()
         repeats = 2 * len(self.column.distinct) <= max(len(self.column), 2)
-        return repeats and (names or _AN_IDENTIFIER.search(self.label.words) is not None)
+        return repeats and (names or _AN_IDENTIFIER.search(self.words) is not None)
 
 
 def is_value(label: Label) -> bool:
@@ -79,20 +87,18 @@ def find_keys(timing: Timing, labels: list[Label], listing: Listing) -> Keys:
     text = [one for one in candidates if one.is_text]
     measures = [label for label in labels if label not in [one.label for one in text]]
     has_value = any(map(is_value, measures))
-    units = [
-        o for o in text if vocabulary.NAMES_A_UNIT.search(o.label.words) or all(map(_UNIT_CELLS.fullmatch, o.cells))
-    ]
-    variables = [one for one in text if has_value and vocabulary.NAMES_A_VARIABLE.fullmatch(one.label.words)]
+    units = [one for one in text if one.holds_units]
+    variables = [one for one in text if has_value and vocabulary.NAMES_A_VARIABLE.fullmatch(one.words)]
     variables.sort(key=lambda one: not any(meaning_of(cell).quantity for cell in one.cells))
     sensors = [one for one in candidates if one.names_sensors and not one.serial and one not in units]
     sensors.sort(
         key=lambda one: (
             not any(listing.by_name(clean_name(cell)) for cell in one.cells),
             len(one.cells) == 1,
-            not _SURELY_A_KEY.fullmatch(one.label.words),
+            not _SURELY_A_KEY.fullmatch(one.words),
         )
     )
-    keys = [*sensors[:1], *variables[:1], *(units[:1] if has_value else [])]
+    keys = [*sensors[:1], *variables[:1], *[one for one in units if has_value or _has_degrees(one)][:1]]
     numbered = has_value or any(meaning_of(label.text).quantity == AIR for label in measures)
     spare = [
         one for one in candidates if one.quantity == UNKNOWN and not is_value(one.label) and (one.is_text or numbered)
@@ -108,14 +114,15 @@ def find_keys(timing: Timing, labels: list[Label], listing: Listing) -> Keys:
 
 
 def groups(table: Table, keys: list[Words]) -> Iterator[Ints | slice]:
-    """The rows of each combination of keys."""
+    """The rows of each combination of keys, whatever their letter case."""
     too_many = table.error(f"It has more than the limit of {MAX_SERIES:,} sensors and variables.", "Split it.")
     group: Ints = np.zeros(0, np.int16)
     count = 1
     for key in keys:
         if len(key.distinct) > MAX_SERIES:
             raise too_many
-        codes, names = pd.factorize(np.array([clean_name(cell) for cell in key.distinct.to_pylist()], object))
+        spellings = [same_name(clean_name(cell)).rstrip(".") for cell in key.distinct.to_pylist()]
+        codes, names = pd.factorize(np.array(spellings, object))
         combined: Ints = codes.astype(np.int16)[key.codes]
         if count > 1:
             combined, names = pd.factorize(group.astype(np.int32) * len(names) + combined)
@@ -129,6 +136,10 @@ def groups(table: Table, keys: list[Words]) -> Iterator[Ints | slice]:
         yield from (slice(first, None, count) for first in range(count))
     else:
         yield from filter(len, np.split(np.argsort(group, kind="stable"), np.cumsum(np.bincount(group))))
+
+
+def _has_degrees(one: _Candidate) -> bool:
+    return any(meaning_of("", cell).quantity == AIR for cell in one.cells)
 
 
 def _telling_repeats_apart(timing: Timing, keys: list[_Candidate], spare: list[_Candidate]) -> list[_Candidate]:

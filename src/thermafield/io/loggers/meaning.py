@@ -13,7 +13,7 @@ AIR = "temperature"
 UNKNOWN = ""
 
 _SERIAL_NUMBERS = re.compile(r"(?:LGR|SEN) S/N:? ?\w*|#\d{4,}|\bc:\d+(?: \d+)?", re.IGNORECASE)
-_BRACKETED_UNIT = re.compile(r"[(\[][^()\[\]]*[)\]]")
+_BRACKETED_UNIT = re.compile(r"[(\[（][^()\[\]（）]*[)\]）]")
 _UNIT_LETTER = re.compile(r"(?:\bt|temp|tempin|airt|[a-z0-9] )([cf])(?: (?:avg|mean|smp|max|min|[0-9]+))*$")
 
 

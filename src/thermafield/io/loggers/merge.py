@@ -7,6 +7,8 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 import pandas as pd
 
+from thermafield.core.arrays import Floats, Times
+from thermafield.core.errors import InputError
 from thermafield.io.channel import SITE_WIDE, Channel
 from thermafield.io.loggers.context import Remarks, some
 from thermafield.io.loggers.meaning import AIR
@@ -146,6 +148,8 @@ def _joined(channels: list[Channel], sensor: str, repeated: Counter[tuple[str, .
     files = tuple(dict.fromkeys(file for channel in channels for file in channel.files))
     if first.variable == AIR and (count := int((~is_new & ~conflicts & ~np.isnan(values)).sum())):
         repeated[files] += count
+    if first.variable == AIR and len(channels) == 1:
+        _refuse_mixture(first, times[conflicts], np.abs(values - leader)[conflicts])
     if conflicts.any() and (first.variable == AIR or (sensor == SITE_WIDE and len(files) > 1)):
         at = int(conflicts.argmax())
         when = f"{pd.Timestamp(times[at])}{' UTC' if first.zone else ''}"
@@ -159,6 +163,16 @@ def _joined(channels: list[Channel], sensor: str, repeated: Counter[tuple[str, .
     return replace(
         first, times=times[kept], values=values[kept], files=files, on_change=all(c.on_change for c in channels)
     )
+
+
+def _refuse_mixture(channel: Channel, times: Times, differences: Floats) -> None:
+    """A column in which most times have two unlike readings is more than one sensor, or has lost part of its times."""
+    if len(times) > max(10, 0.3 * len(channel.times)) and np.median(differences) > 0.5:
+        raise InputError(
+            f"{channel.column!r} has several different readings at {pd.Timestamp(times[0])} and at most other times.",
+            "If they are from several sensors, add a column `sensor`; otherwise export it with the whole time of day.",
+            channel.files[0],
+        )
 
 
 def known_probes(channels: Iterable[Channel]) -> list[Probe]:

@@ -54,4 +54,4 @@ def contents(name: str) -> Meaning:
         is_clear = meaning.says(_NEVER_A_PLACE) or (" " not in meaning.text and not meaning.says(vocabulary.ROW_NUMBER))
     if is_clear and meaning.quantity not in (AIR, UNKNOWN):
         return meaning
-    return Meaning(UNKNOWN, meaning.unit if meaning.quantity == AIR else "")
+    return Meaning(UNKNOWN, meaning.unit if meaning.quantity == AIR else "", text=meaning.text)

@@ -48,12 +48,19 @@ def assign_roles(
     rest = [one for one in series if one not in roles and (one.has_readings or one.garbled)]
     listed_columns = any(role.sensor in listing.names and one.key is None for one, role in roles.items())
     unlisted = {one for one in rest if listed_columns and one.key is None and not listing.has_channel(one.name)}
-    if not any(role.variable == AIR for one, role in roles.items() if _chosen(one, options)):
-        roles |= _air_by_label([one for one in rest if one.meaning.quantity == AIR], unlisted, contents)
+    is_settled = any(role.variable == AIR and _chosen(one, options) for one, role in roles.items())
+    roles |= _air_by_label([one for one in rest if one.meaning.quantity == AIR], unlisted, contents)
     unknown = [one for one in rest if one not in roles and _could_be_a_sensor(one)]
     air = [one for one, role in roles.items() if role.variable == AIR]
-    if unknown and not options.columns and not contents.says(words.OUTSIDE):
-        roles |= _unknown_as_sensors(unknown, air, table, contents, listing)
+    if listing.names:
+        roles |= {
+            one: Role(_variable_of(contents), is_sensor=True)
+            for one in _known_from_listing(unknown, air, table.file, listing)
+        }
+    elif contents.quantity:
+        roles |= {one: Role(_variable_of(contents), is_sensor=True) for one in unknown}
+    elif not is_settled and not contents.says(words.OUTSIDE) and _look_like_sensors(unknown, air, series):
+        roles |= {one: Role(AIR, is_sensor=True, assumed=True) for one in unknown}
     air = [one for one, role in roles.items() if role.variable == AIR]
     tidy = not air or any(same_name(one.label) == AIR or one.meaning.quantity != AIR for one in air) or listed_columns
     return {one: roles.get(one) or _other_role(one, tidy) for one in series}
@@ -134,7 +141,7 @@ def _air_by_label(air: list[Series], site_wide: set[Series], contents: Meaning) 
         elif one in site_wide:
             variable = "outside_temperature" if meaning.says(words.OUTSIDE) else own_name(one.label)
             roles[one] = Role("site_temperature" if variable == AIR else variable)
-        elif not is_probe and ((named and meaning.evidence == "unit") or (named_air and not one.named_by_key)):
+        elif not is_probe and not one.named_by_key and (named_air or (named and meaning.evidence == "unit")):
             roles[one] = Role("", reason="nothing says that it is the air's temperature", doubtful=True)
         elif meaning.evidence == "letter" and contents.quantity:
             roles[one] = Role(_variable_of(contents), is_sensor=True)
@@ -153,32 +160,27 @@ def _could_be_a_sensor(one: Series) -> bool:
     return one.meaning.quantity == UNKNOWN and numbers > one.words and not _is_outside_variable(one.label)
 
 
-def _unknown_as_sensors(
-    unknown: list[Series], air: list[Series], table: Table, contents: Meaning, listing: Listing
-) -> dict[Series, Role]:
+def _known_from_listing(unknown: list[Series], air: list[Series], file: str, listing: Listing) -> list[Series]:
+    """Beside a sensors.csv, a column that it does not speak of is site-wide."""
+    is_logger = len(unknown) == 1 and (listing.by_file(file) or listing.by_name(logger_name(file)))
+    values = [one for one in unknown if words.VALUE.fullmatch(one.meaning.text)]
+    if not air and (is_logger or values == unknown):
+        return unknown
+    return [
+        one for one in unknown if listing.has_channel(one.name) or (one in values and listing.by_name(one.key or ""))
+    ]
+
+
+def _look_like_sensors(unknown: list[Series], air: list[Series], series: list[Series]) -> bool:
     """Names that mean nothing are sensors' names, if no column is called a temperature and the values agree."""
-    if listing.names:
-        known = [one for one in unknown if listing.has_channel(one.name) or listing.by_name(one.key or "")]
-        whole_file = (
-            len(unknown) == 1 and not air and (listing.by_file(table.file) or listing.by_name(logger_name(table.file)))
-        )
-        is_long = all(words.VALUE.fullmatch(one.meaning.text) for one in unknown) and not air
-        unknown = (
-            unknown
-            if whole_file or is_long
-            else [one for one in known if words.VALUE.fullmatch(one.meaning.text) or one.key is None]
-        )
-        return {one: Role(_variable_of(contents), is_sensor=True) for one in unknown}
-    if contents.quantity:
-        return {one: Role(_variable_of(contents), is_sensor=True) for one in unknown}
-    if any(one.meaning.evidence in ("word", "unit") for one in air):
-        return {}
     labels = {one.label for one in unknown}
-    placeholders = len(labels) > 1 and any(_PLACEHOLDER.fullmatch(words_of(label)) for label in labels)
-    variables = len(labels) > 1 and any(one.key is not None for one in unknown)
-    if not placeholders and not variables and _agree([*unknown, *air]):
-        return {one: Role(AIR, is_sensor=True, assumed=True) for one in unknown}
-    return {}
+    if not unknown or any(one.meaning.evidence != "letter" for one in air):
+        return False
+    if len(unknown) == 1 and not air and any(one.meaning.says(words.TEMPERATURE) for one in series):
+        return False
+    placeholders = any(_PLACEHOLDER.fullmatch(words_of(label)) for label in labels)
+    variables = any(one.key is not None for one in unknown)
+    return not (len(labels) > 1 and (placeholders or variables)) and _agree([*unknown, *air])
 
 
 def _agree(series: list[Series]) -> bool:

@@ -8,8 +8,9 @@ import numpy as np
 from thermafield.core.arrays import Bools, Floats, Ints, Times
 from thermafield.core.errors import InputError
 from thermafield.core.file_options import FileOptions
+from thermafield.io.loggers import vocabulary
 from thermafield.io.loggers.heading import Heading, Label
-from thermafield.io.loggers.keys import find_keys, groups, is_value
+from thermafield.io.loggers.keys import Keys, find_keys, groups, is_value
 from thermafield.io.loggers.listing import Listing
 from thermafield.io.loggers.meaning import AIR, UNKNOWN, Meaning, meaning_of
 from thermafield.io.loggers.timing import Timing
@@ -49,40 +50,26 @@ class Series:
 def split_series(timing: Timing, heading: Heading, listing: Listing, options: FileOptions) -> list[Series]:
     table, labels = timing.table, heading.labels
     keys = find_keys(timing, labels, listing)
-    measures = {
-        at: read_numbers(column, table.decimal, small=meaning_of(labels[at].text).quantity in (AIR, UNKNOWN))
-        for at, column in enumerate(table.columns)
-        if at not in timing.columns and at not in keys.columns
-    }
-    measures = {
-        at: found for at, found in measures.items() if at > min(timing.columns) or not _counts_rows(found.values)
-    }
-    if keys.variable:
-        measures = {
-            at: found for at, found in measures.items() if is_value(labels[at]) and np.isfinite(found.values).any()
-        }
-    units = keys.unit or [
-        found.unit_codes for at, found in measures.items() if found.unit_codes and is_value(labels[at])
-    ]
+    measures = _measures(timing, labels, keys)
+    in_cells = [found.unit_codes for at, found in measures.items() if found.unit_codes and is_value(labels[at])]
+    units = keys.unit or in_cells
     measured = np.zeros(len(timing.times), bool)
     for found in measures.values() if timing.zone and not timing.in_utc else ():
         measured |= ~np.isnan(found.values)
     series = []
     for group in groups(table, [*keys.sensor, *keys.variable, *units]):
-        first = group.start or 0 if isinstance(group, slice) else int(group[0])
-        key, variable, unit = (
-            " ".join(filter(None, (clean_name(column.cell(first)) for column in columns)))
-            for columns in (keys.sensor, keys.variable, units)
-        )
+        key, variable, unit = (_usual_text(columns, group) for columns in (keys.sensor, keys.variable, units))
         rows, times = _in_order(timing, group, measured, options)
         for at, found in measures.items():
             label = labels[at]
-            own_unit = (unit if is_value(label) else "") or label.unit or "".join(found.units[:1])
+            takes_unit = is_value(label) or (meaning_of(label.text).quantity, meaning_of(label.text).unit) == (AIR, "")
             series.append(
                 Series(
                     label=variable or label.name,
                     key=key if keys.sensor else None,
-                    meaning=meaning_of(variable or label.text, own_unit),
+                    meaning=meaning_of(
+                        variable or label.text, unit * takes_unit or label.unit or "".join(found.units[:1])
+                    ),
                     serial=label.serial or keys.serial or heading.serial,
                     times=times,
                     values=np.ascontiguousarray(found.values[rows]),
@@ -90,17 +77,31 @@ def split_series(timing: Timing, heading: Heading, listing: Listing, options: Fi
                     garbled=_first_garbled(table.columns[at], label, found, rows),
                 )
             )
-    return _read_from_keys(series, heading) if keys.sensor and not keys.variable else series
+    return _read_from_keys(series, heading) if keys.sensor else series
+
+
+def _measures(timing: Timing, labels: list[Label], keys: Keys) -> dict[int, Numbers]:
+    """The columns that may hold readings."""
+    measures = {}
+    for at, column in enumerate(timing.table.columns):
+        if at in timing.columns or at in keys.columns or (keys.variable and not is_value(labels[at])):
+            continue
+        found = read_numbers(column, timing.table.decimal, small=meaning_of(labels[at].text).quantity in (AIR, UNKNOWN))
+        is_row_number = at < min(timing.columns) and _counts_rows(found.values)
+        if not is_row_number and not (keys.variable and np.isnan(found.values).all()):
+            measures[at] = found
+    return measures
 
 
 def _counts_rows(values: Floats) -> bool:
     steps = np.diff(values[:200])
-    return (
-        len(steps) > 0
-        and bool((steps == 1).all() or (steps == -1).all())
-        and float(values[0]).is_integer()
-        and (len(steps) > 10 or values[0] in (0, 1))
-    )
+    return float(values[0]).is_integer() and set(steps) in ({1}, {-1}) and (len(steps) > 10 or values[0] in (0, 1))
+
+
+def _usual_text(columns: list[Words], rows: Ints | slice) -> str:
+    """What key columns say in a group's rows, in the spelling that most of them use."""
+    usual = (column.distinct[int(np.bincount(column.codes[rows][:99]).argmax())].as_py() for column in columns)
+    return " ".join(filter(None, map(clean_name, usual)))
 
 
 def _first_garbled(column: Column, label: Label, found: Numbers, rows: Ints | slice) -> tuple[int, str] | None:
@@ -116,11 +117,10 @@ def _first_garbled(column: Column, label: Label, found: Numbers, rows: Ints | sl
 
 def _read_from_keys(series: list[Series], heading: Heading) -> list[Series]:
     """Under a label such as "state", only the sensors' names can say what was measured, if any of them does."""
-    plain = {label.name for label in heading.labels if is_value(label)}
     meanings = {
         one: meaning_of(one.key or "", one.meaning.unit)
         for one in series
-        if one.label in plain and one.meaning.quantity in (AIR, UNKNOWN)
+        if vocabulary.VALUE.fullmatch(one.meaning.text or "value") and one.meaning.quantity in (AIR, UNKNOWN)
     }
     if heading.format.name or any(said.quantity == AIR and said.evidence == "word" for said in meanings.values()):
         return [replace(one, meaning=meanings[one], named_by_key=True) if one in meanings else one for one in series]

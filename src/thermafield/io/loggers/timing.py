@@ -19,6 +19,8 @@ from thermafield.io.table.numbers import read_numbers
 from thermafield.io.table.words import TIME, words_of
 
 _FOOTER_ROWS = 40
+_HALF_OF_DAY = "(?i)^[ap]m?$"
+_OFFSET = r"^(UTC|GMT|(UTC|GMT)?[+-]\d\d?:\d\d)$"
 _PARTS = ("year", "month", "day", "hour", "minute", "second")
 
 
@@ -120,9 +122,10 @@ def _whole_times(table: Table, heading: Heading, at: int) -> tuple[Column, list[
         other, clock = next(((other, clock) for other, clock in clocks if clock is not None), (at, None))
         if clock is not None:
             column, used = _as_written_dates(column, table.decimal).joined(clock), [at, other]
-    after = next(iter(table.columns[used[-1] + 1 :]), None)
-    if isinstance(after, Words) and after[:100].matches("(?i)^[ap]m?$").mean() > 0.5:
-        column, used = column.joined(after), [*used, used[-1] + 1]
+    for pattern in (_HALF_OF_DAY, _OFFSET):
+        after = next(iter(table.columns[used[-1] + 1 :]), None)
+        if isinstance(after, Words) and after[:100].matches(pattern).mean() > 0.5:
+            column, used = column.joined(after), [*used, used[-1] + 1]
     return column, used
 
 

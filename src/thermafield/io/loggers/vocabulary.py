@@ -29,8 +29,8 @@ NOT_AIR = {
         "体感 體感 湿球 积温 温差",
     ),
     SET_POINT: any_word(
-        """set_?p(?:oin)?t* setpoint* set sp target* soll* streef* consign* desired required calculated berekend*
-        alarm* limit* threshold* offset forecast* stooktemp* ventilatietemp* heiztemp* luftungstemp*
+        """set_?p(?:oin)?t* setpoint* set sp target* soll* streef* consign* desired required calc calculated
+        vip berekend* alarm* limit* threshold* offset forecast* stooktemp* ventilatietemp* heiztemp* luftungstemp*
         heating_temp* ventilation_temp*""",
         "设定 設定 目标 目標 报警 上限 下限",
     ),

@@ -30,6 +30,15 @@ _CHANGING_CLOCKS = {
         "acst acdt": "Australia/Adelaide", "nzst nzdt": "Pacific/Auckland",
     }.items()
 }  # fmt: skip
+_ABBREVIATIONS = {
+    "Coordinated Universal Time": "UTC", "Greenwich Mean Time": "GMT", "British Summer Time": "BST",
+    "Central European Standard Time": "CET", "Central European Summer Time": "CEST",
+    "Australian Eastern Standard Time": "AEST", "Australian Eastern Daylight Time": "AEDT",
+    "Eastern Standard Time": "EST", "Eastern Daylight Time": "EDT", "Central Daylight Time": "CDT",
+    "Mountain Standard Time": "MST", "Mountain Daylight Time": "MDT",
+    "Pacific Standard Time": "PST", "Pacific Daylight Time": "PDT",
+}  # fmt: skip
+_SPELT_OUT = re.compile("|".join(_ABBREVIATIONS))
 
 Refusal = Callable[[str, str, int], InputError]
 """Makes the error for a problem, its remedy and the position of the time at fault."""
@@ -101,6 +110,7 @@ def _zone_in(text: str) -> str | None:
             pass
     if found := _OFFSET.search(text):
         return _offset(found)
+    text = _SPELT_OUT.sub(lambda found: _ABBREVIATIONS[found[0]], text)
     names = frozenset(name.lower() for name in re.findall(r"(?<![A-Za-z])(?:[A-Z]{3,4}|utc|gmt)(?![a-zA-Z])", text))
     changing = [zone for pair, zone in _CHANGING_CLOCKS.items() if pair <= names]
     fixed = [offset_name(timedelta(minutes=ZONE_MINUTES[name])) for name in sorted(names & ZONE_MINUTES.keys())]

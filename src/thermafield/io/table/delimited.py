@@ -45,7 +45,7 @@ def read_delimited(data: bytes, name: str, separators: str = SEPARATORS + SPACES
     above = layout.rows[: layout.start]
     if layout.separator == SPACES:
         above = [spaced_header(line, lines[layout.start]) for line in lines[: layout.start]]
-    above = _with_clock_column(above, layout)
+    above = _with_clock_column(_with_units_rejoined(above, lines, layout), layout)
     header = _header(above, layout.time_column)
     width = max(len(header), Counter(map(len, layout.body)).most_common(1)[0][0], layout.time_column + 1)
     if width > MAX_COLUMNS or (width * len(data) > MAX_CELLS and width * line_count(data) > MAX_CELLS):
@@ -72,6 +72,13 @@ def _header(above: list[list[str]], time_column: int) -> list[str]:
     return (named or rows or [[]])[-1]
 
 
+def _with_units_rejoined(above: list[list[str]], lines: list[str], layout: Layout) -> list[list[str]]:
+    """A label such as Temp, °C falls apart where nothing quotes it."""
+    width = len(layout.body[0])
+    rejoined = (re.split(",(?! )", line) if layout.separator == "," and '"' not in line else [] for line in lines)
+    return [other if len(other) == width < len(row) else row for row, other in zip(above, rejoined, strict=False)]
+
+
 def _with_clock_column(above: list[list[str]], layout: Layout) -> list[list[str]]:
     """Where the separator also parts the date from the time of day, the header is a cell short."""
     header, first, after = _header(above, layout.time_column), layout.body[0], layout.time_column + 1
@@ -89,7 +96,7 @@ def _column_kinds(rows: list[list[str]], header: list[str], width: int, decimal:
         cells = [row[at] for row in rows[:20] if at < len(row) and row[at] not in NO_VALUE]
         label = words_of(header[at]) if at < len(header) else ""
         may_be_names = (width <= _NARROW or NAMES_A_SERIES.search(label)) and all(map(_WHOLE.fullmatch, cells))
-        keeps_digits = may_be_names or label == "sensor" or TIME.search(label)
+        keeps_digits = may_be_names or label == "sensor" or label.endswith(" id") or TIME.search(label)
         kinds.append(NUMBERS if not keeps_digits and all(map(plain.fullmatch, cells)) else REPEATING_TEXT)
     return kinds
 

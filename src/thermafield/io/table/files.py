@@ -5,11 +5,13 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from thermafield.core.errors import InputError
-from thermafield.io.table.cells import NotReadings, Table
+from thermafield.io.table.cells import NotReadings, Table, Words
+from thermafield.io.table.date_spelling import is_date
 from thermafield.io.table.delimited import read_delimited
 from thermafield.io.table.parquet import PARQUET, read_parquet
 from thermafield.io.table.source import as_utf8
-from thermafield.io.table.workbook import is_workbook, read_sheets
+from thermafield.io.table.words import words_of
+from thermafield.io.table.workbook import is_markup, is_workbook, read_markup, read_sheets
 
 _ANNOTATED = (b"#group", b"#datatype", b",result,table")
 """InfluxDB starts a new header, after an empty line, whenever the columns change."""
@@ -19,8 +21,10 @@ def read_tables(data: bytes, name: str, encoding: str | None = None) -> list[Tab
     if data.startswith(PARQUET):
         return [read_parquet(data, name)]
     if is_workbook(data, name):
-        return _sheets(data, name)
+        return _from_sheets(read_sheets(data, name), name)
     text = as_utf8(data, encoding)
+    if is_markup(text):
+        return _from_sheets(read_markup(text), name)
     return list(_annotated(text, name)) if text.startswith(_ANNOTATED) else [read_delimited(text, name)]
 
 
@@ -31,9 +35,8 @@ def _annotated(text: bytes, name: str) -> Iterator[Table]:
         row += block.count(b"\n")
 
 
-def _sheets(data: bytes, name: str) -> list[Table]:
+def _from_sheets(sheets: dict[str, bytes], name: str) -> list[Table]:
     tables = []
-    sheets = read_sheets(data, name)
     for sheet, text in sheets.items():
         try:
             tables.append(replace(read_delimited(text, name, ","), sheet=sheet if len(sheets) > 1 else ""))
@@ -43,10 +46,12 @@ def _sheets(data: bytes, name: str) -> list[Table]:
             raise InputError(error.problem, error.remedy, f"{name}, sheet {sheet}", error.row) from None
     if not tables:
         raise NotReadings("No sheet has a column of dates and times.", file=name)
-    # A summary sheet has a few dates among many settings.
-    longest = max(len(table.rows) for table in tables)
-    return [
-        table
-        for table in tables
-        if len(table.rows) == longest or len(table.rows) > len(table.above) or len(table.above) < 6
-    ]
+    processed = [table for table in tables if "raw" not in words_of(table.sheet).split()] or tables
+    return [table for table in processed if not _is_summary(table)] or processed
+
+
+def _is_summary(table: Table) -> bool:
+    """A few dates among settings, where readings have one in row after row."""
+    filled = [column[:50].sample() for column in table.columns if isinstance(column, Words)]
+    dated = max((sum(map(is_date, cells)) for cells in filled), default=0)
+    return dated > 0 and (2 * dated < min(50, len(table.rows)) or len(table.above) > max(5, 2 * dated))

@@ -49,6 +49,7 @@ TIME = any_word(
 )
 NAMES_A_SERIES = any_word(
     """sensor* entity* device* logger* probe node* mote* station* location* place position name naam nom nombre nome
-    channel kanal serial* sn s_n mac eui topic zone room site point id uid gerat fuhler capteur sonde sensore датчик""",
+    channel kanal serial* sn s_n mac eui topic series zone room site point id uid
+    gerat fuhler capteur sonde sensore датчик""",
     "传感器 设备 节点 位置 名称 センサー",
 )

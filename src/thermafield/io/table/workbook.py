@@ -1,9 +1,11 @@
 """The sheets of a workbook as comma-separated text, so that they are read like any other table."""
 
 import csv
+import html
 import io
 import re
 import zipfile
+from collections.abc import Iterable
 from datetime import datetime, time, timedelta
 
 from thermafield.core.errors import InputError
@@ -31,11 +33,28 @@ def read_sheets(data: bytes, name: str) -> dict[str, bytes]:
         names = [sheet.name for sheet in book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
         sheets = {}
         for sheet in names:
-            text = io.StringIO()
             rows = book.get_sheet_by_name(sheet, load_merged_cells=False).to_python(skip_empty_area=False)
-            csv.writer(text, lineterminator="\n").writerows(map(_cell_text, row) for row in rows)
-            sheets[sheet] = text.getvalue().encode(errors="replace")
+            sheets[sheet] = _as_csv(rows)
     return sheets
+
+
+def is_markup(text: bytes) -> bool:
+    """Web platforms hand out a page under the name .xls."""
+    return text[:100].lstrip().startswith(b"<") and b"<table" in text[:1_000_000].lower()
+
+
+def read_markup(text: bytes) -> dict[str, bytes]:
+    sheets = {}
+    for number, table in enumerate(re.split(r"(?i)<table\b", text.decode(errors="replace"))[1:], 1):
+        rows = [re.split(r"(?i)<t[dh]\b[^<>]*>", row)[1:] for row in re.split(r"(?i)<tr\b", table)[1:]]
+        sheets[str(number)] = _as_csv([[html.unescape(re.sub("<[^<>]*>", "", cell)) for cell in row] for row in rows])
+    return sheets
+
+
+def _as_csv(rows: Iterable[Iterable[object]]) -> bytes:
+    text = io.StringIO()
+    csv.writer(text, lineterminator="\n").writerows(map(_cell_text, row) for row in rows)
+    return text.getvalue().encode(errors="replace")
 
 
 def _refuse_vast_sheets(archive: zipfile.ZipFile, name: str) -> None:
