@@ -55,7 +55,7 @@ def place(
     if within is not None and not 0 < within < np.inf:
         raise InputError("The error to stay within must be a positive number of °C.")
     readings = checked(readings)
-    values = usable(readings)
+    values = usable(readings).astype(np.float32)
     survey = Surveyed(readings, values, survey_rows(values))
     if len(survey.rows) < _FEWEST_FRAMES or survey.present.sum() < 2:
         raise InputError(

@@ -17,7 +17,8 @@ from thermafield.geostat.gaps import contrast_precision, fill_gaps, frame_means
 
 Goal = Literal["field", "minimum"]
 
-FEWEST_READINGS = 8
+MOST_VALUES = 2_000_000
+_FEWEST_READINGS = 8
 _MOST_FRAMES = 2_000
 _MOST_COLD_FRAMES = 400
 _COLD_SHARE = 0.2
@@ -29,9 +30,12 @@ _WILD = 4.0
 
 
 def survey_rows(values: Floats) -> Ints:
-    """The frames in which most of the loggers were up, which leaves out the time after they were handed back."""
+    """The frames in which most of the loggers were up, which leaves out the time after they were handed back.
+
+    Of a large record, a sample.
+    """
     counts = np.isfinite(values).sum(axis=1)
-    return np.flatnonzero(counts >= max(2, counts.max() / 2))
+    return _evenly(np.flatnonzero(counts >= max(2, counts.max() / 2)), MOST_VALUES // values.shape[1])
 
 
 def _evenly(rows: Ints, most: int) -> Ints:
@@ -51,7 +55,7 @@ class Surveyed:
     @cached_property
     def present(self) -> Bools:
         """The sensors with enough readings to learn from."""
-        present: Bools = np.isfinite(self.values[self.rows]).sum(axis=0) >= FEWEST_READINGS
+        present: Bools = np.isfinite(self.values[self.rows]).sum(axis=0) >= _FEWEST_READINGS
         return present
 
     @cached_property
@@ -83,7 +87,7 @@ class Surveyed:
         nights = lowest.groupby(day_numbers(self.readings, starting_at_hour=12)[self.rows])
         chosen = nights.rank(method="first") <= np.ceil(_COLD_SHARE * nights.transform("count"))
         if nights.ngroups >= _MANY_NIGHTS:
-            chosen &= nights.transform("min") <= nights.min().median()
+            chosen &= nights.transform("min") <= np.median(nights.min())
         return _evenly(self.rows[chosen.to_numpy()], _MOST_COLD_FRAMES)
 
     @cached_property
@@ -92,10 +96,11 @@ class Surveyed:
 
         A sensor that is silent catches nothing, and one outside the crop does not speak for it.
         """
-        frames = self.values[self.cold_rows]
+        frames = self.values[self.cold_rows].astype(float)
         above = frames - np.fmin.reduce(frames[:, self.in_crop], axis=1)[:, None]
         worst = np.fmax.reduce(np.abs(above), axis=1)[:, None]
-        return np.where(np.isnan(above), worst, np.where(self.in_crop, above, worst + np.abs(above)))
+        shortfall: Floats = np.where(np.isnan(above), worst, np.where(self.in_crop, above, worst + np.abs(above)))
+        return shortfall
 
     @cached_property
     def _sample(self) -> Ints:
@@ -106,7 +111,7 @@ class Surveyed:
     @cached_property
     def _completed(self) -> Floats:
         """(sampled frame, present sensor) readings, with the gaps estimated from how the sensors move together."""
-        frames = self.values[self._sample][:, self.present]
+        frames = self.values[self._sample][:, self.present].astype(float)
         offsets = np.nan_to_num(frame_means((frames - frame_means(frames)[:, None]).T))
         centred = frames - offsets
         completed = np.where(np.isnan(frames), frame_means(centred)[:, None], centred)

@@ -4,9 +4,8 @@ from collections.abc import Sequence
 from functools import cached_property
 
 import numpy as np
-import xarray as xr
 
-from thermafield.advice.surveyed import Goal, Surveyed
+from thermafield.advice.surveyed import MOST_VALUES, Goal, Surveyed
 from thermafield.core.arrays import Floats
 from thermafield.evaluate.metrics import scores
 from thermafield.field.base import Reconstructor
@@ -26,6 +25,8 @@ class Trial:
         self.earlier = Surveyed(survey.readings, survey.values, survey.rows[:split])
         self.later = Surveyed(survey.readings, survey.values, survey.rows[split:])
         self._goal, self._method = goal, method
+        end = self.earlier.rows[-1] + 1
+        self._seen = slice(max(0, end - MOST_VALUES // survey.values.shape[1]), end)
 
     def score(self, kept: Sequence[int]) -> dict[str, float]:
         errors, plain = (self._missed_minimum if self._goal == "minimum" else self._at_removed_sensors)(list(kept))
@@ -43,8 +44,9 @@ class Trial:
         return (np.fmin.reduce(frames[:, kept], axis=1) - lowest)[:, None], frame_means(frames[:, kept]) - lowest
 
     def _at_removed_sensors(self, kept: list[int]) -> tuple[Floats, Floats]:
-        stays = self.earlier.present & np.isin(np.arange(len(self.earlier.present)), kept)
-        removed = self.earlier.present & ~stays
+        heard = self.earlier.present & np.isfinite(self.earlier.values[self._seen]).any(axis=0)
+        stays = heard & np.isin(np.arange(len(heard)), kept)
+        removed = heard & ~stays
         errors, plain = [], []
         for rows in self._windows:
             window = self.later.readings.isel(time=rows)
@@ -58,8 +60,7 @@ class Trial:
 
     @cached_property
     def _model(self) -> Reconstructor:
-        seen: xr.Dataset = self.earlier.readings.isel(time=slice(self.later.rows[0]))
-        return reconstructor(self._method).fit(seen)
+        return reconstructor(self._method).fit(self.earlier.readings.isel(time=self._seen))
 
     @cached_property
     def _windows(self) -> list[slice]:
