@@ -13,6 +13,7 @@ from datetime import UTC, datetime
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import httpx
+import numpy as np
 import pytest
 
 from thermafield.service.alarm.delivery import Target
@@ -65,7 +66,7 @@ class Rig:
 
     def report(self, **temperatures):
         readings = [{"site": "north", "sensor": name, "temperature": value} for name, value in temperatures.items()]
-        return self.service.houses.take(readings, "test")
+        return self.service.houses.notice(readings, "test").store()
 
     def look(self):
         """The titles of what this turn of the alarm delivered, without " in north"."""
@@ -225,3 +226,24 @@ def mosquitto(need, tmp_path, until):
     broker = Mosquitto(program, tmp_path / "broker", until)
     yield broker
     broker.stop()
+
+
+@pytest.fixture
+def lived_in(make_rig):
+    """Four days of simulated readings, in which A's corner is 3 °C colder than the rest. It is now 6 °C there."""
+    rig, noise = make_rig(), np.random.default_rng(0)
+
+    def live(hours, **changed):
+        times = rig.clock.now + 1800 * np.arange(1, 2 * hours + 1)
+        air = 9 + 5 * np.sin(2 * np.pi * (times - EVENING + 43_200) / 86_400)
+        rig.clock.now = float(times[-1])
+        readings = [
+            {"sensor": name, "time": float(time), "temperature": changed.get(name, float(value + noise.normal(0, 0.1)))}
+            for name, offset in zip("ABCD", (-3, 0, -0.5, 0.5), strict=True)
+            for time, value in zip(times, air + offset, strict=True)
+        ]
+        rig.house.take(enumerate(each for each in readings if each["temperature"] is not None))
+
+    rig.live = live
+    live(4 * 24)
+    return rig

@@ -1,6 +1,7 @@
 """Tokens, roles, and other pages in the user's browser."""
 
 import re
+import socket
 
 import pytest
 
@@ -75,6 +76,12 @@ def test_a_token_that_floods_is_slowed_and_the_others_are_not(web, monkeypatch):
     monkeypatch.setattr(guard, "REQUESTS_A_SECOND", 1e-6)
     assert [web.view.get("/api/sites").status_code for _ in range(5)] == [200, 200, 200, 429, 429]
     assert web.admin.get("/api/sites").status_code == 200
+
+
+def test_endless_headers_are_cut_off(web):
+    with socket.create_connection(("127.0.0.1", web.nobody.base_url.port), timeout=60) as connection:
+        connection.sendall(b"GET /healthz HTTP/1.1\r\nX: " + b"x" * 66_000)
+        assert connection.recv(100).startswith(b"HTTP/1.1 400")
 
 
 def test_no_secret_is_in_a_page_a_log_or_a_database(make_rig, inbox, caplog):

@@ -111,7 +111,7 @@ def test_warm_neighbours_do_not_clear_the_frost_of_a_sensor_that_died_until_the_
 def test_acknowledging_tonight_does_not_silence_tomorrow_night(rig):
     rig.pass_time(10, every=10, A=-1.0, **WARM)
     rig.acknowledge_all()
-    assert rig.pass_time(18 * 60, every=10, A=-1.0, **WARM) == []
+    assert rig.pass_time(20 * 60, every=10, A=-1.0, **WARM) == []
     assert rig.pass_time(20, every=10, A=-1.0, **WARM) == ["Frost"]
 
 

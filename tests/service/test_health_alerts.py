@@ -84,14 +84,14 @@ def test_on_a_full_disk_it_refuses_alerts_still_sees_frost_and_recovers(rig):
     rig.clock.now += 60
     batch = [{"sensor": "A", "temperature": -1.0, "time": rig.clock.now - second} for second in range(600)]
     with pytest.raises(StorageError, match="disk is full"):
-        rig.service.houses.take(batch, "test")
+        rig.service.houses.notice(batch, "test").store()
     assert rig.look() == ["Frost", "Readings are not being saved"]
     assert not rig.service.healthy
     assert rig.service.alarm.saving_fails
     assert -1.0 not in stored_readings(rig.folder)["value"].to_numpy()
 
     rig.fill_disk(False)
-    assert rig.service.houses.take(batch, "test").stored > 590
+    assert rig.service.houses.notice(batch, "test").store().stored > 590
     assert rig.pass_time(10, A=-1.0, **OTHERS) == ["All clear: Readings are not being saved"]
     rig.restart()
     assert rig.look() == []
@@ -115,6 +115,8 @@ def test_a_threshold_typed_into_site_toml_applies_at_once_and_a_typo_keeps_the_o
 def test_a_rule_that_breaks_stops_neither_frost_nor_the_other_houses(make_rig, monkeypatch):
     rig = make_rig(others=["south"])
     monkeypatch.setattr("thermafield.service.alarm.alarm.judge_sensors", lambda *_: 1 / 0)
-    rig.service.houses.take([{"site": site, "sensor": "A", "temperature": 0} for site in ("north", "south")], "test")
+    rig.service.houses.notice(
+        [{"site": site, "sensor": "A", "temperature": 0} for site in ("north", "south")], "test"
+    ).store()
     assert not rig.service.alarm.look()
     assert [message.title for message in rig.service.outbox.waiting()] == ["Frost in north", "Frost in south"]

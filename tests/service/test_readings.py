@@ -39,7 +39,7 @@ BAD = {
     "must be a number": [{"temperature": bad} for bad in ("warm", True, [1], 1e300, 10**400, "inf")],
     "no `temperature`": [{"temp": 5}],
     "in the future": [{"temperature": 5, "time": "2026-02-10T21:00:00Z"}],
-    "before 2001": [{"temperature": 5, "time": 0}],
+    "years too early": [{"temperature": 5, "time": 0}],
     "must be like": [{"temperature": 5, "time": bad} for bad in ("10/02/2026", True, {})],
     "does not exist": [{"temperature": 5, "time": "2025-03-30 02:30"}],
     "came twice": [{"temperature": 5, "time": "2025-10-26 02:30"}],
@@ -80,6 +80,12 @@ def test_a_time_with_no_offset_is_on_the_sites_clock_even_in_the_repeated_hour(r
         make_rig(site="").house.take([(0, {"sensor": "A", "temperature": 5, "time": "2026-01-01 10:00"})]).refused
     )
     assert "no offset" in refusal.reason
+
+
+def test_a_reading_from_a_clock_that_was_reset_is_refused(rig):
+    rig.report(A=5.0)
+    readings = [{"sensor": "A", "temperature": 5, "time": f"{year}-01-01T00:00:09Z"} for year in (2016, 2025)]
+    assert [refusal.index for refusal in rig.house.take(enumerate(readings)).refused] == [0]
 
 
 def test_an_unknown_sensor_is_kept_and_waits_to_be_placed(web):

@@ -7,6 +7,7 @@ however much lies before it.
 import sqlite3
 from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager
+from functools import cache
 from itertools import chain, islice
 from pathlib import Path
 
@@ -37,7 +38,7 @@ Row = tuple[int, int, float]
 """Time, series and value."""
 
 _ROW_TYPE = np.dtype([("time", np.int64), ("series", np.int32), ("value", np.float64)])
-_ROWS_IN_A_STATEMENT = (256, 16, 1)
+_ROWS_IN_A_STATEMENT = 1024
 _ROWS_AT_A_TIME = 250_000
 _LAST_TIME = np.iinfo(np.int64).max
 _SAME_VALUE = 1e-6
@@ -117,6 +118,11 @@ class Database:
         self.live_series: dict[tuple[str, str], int] = {}
         self._load_series()
 
+    @property
+    def first_time(self) -> int | None:
+        first: int | None = self.connection.execute("SELECT min(time) FROM readings").fetchone()[0]
+        return first
+
     def add_series(self, names: Sequence[tuple[str, str]], live: bool) -> None:
         with transaction(self.connection):
             self.connection.executemany(
@@ -130,10 +136,9 @@ class Database:
         """Returns how many were new. Where a series already has a value at that time, the first one stays."""
         before = self.connection.total_changes
         with transaction(self.connection):
-            # Many rows to a statement take half the time of `executemany`, and let other threads run meanwhile.
+            # Unlike `executemany`, one long statement leaves Python free to parse the next batch meanwhile.
             for part in _in_parts(rows):
-                statement = "INSERT OR IGNORE INTO readings VALUES " + ",".join(["(?,?,?)"] * len(part))
-                self.connection.execute(statement, tuple(chain.from_iterable(part)))
+                self.connection.execute(_insert(len(part)), tuple(chain.from_iterable(part)))
         return self.connection.total_changes - before
 
     def contradicted(self, rows: Sequence[Row]) -> list[int]:
@@ -157,10 +162,13 @@ class Database:
         self.live_series = {(sensor, variable): number for sensor, variable, number, live in rows if live}
 
 
-def _in_parts(rows: Sequence[Row]) -> Iterator[Sequence[Row]]:
-    """Parts of only a few lengths, so that each statement is compiled once."""
-    start = 0
-    for length in _ROWS_IN_A_STATEMENT:
-        while len(rows) - start >= length:
-            yield rows[start : start + length]
-            start += length
+def _in_parts(rows: Sequence[Row]) -> Iterator[list[Row]]:
+    """Each is padded to a power of two with repeats, which are ignored, so few statements need compiling."""
+    for start in range(0, len(rows), _ROWS_IN_A_STATEMENT):
+        part = list(rows[start : start + _ROWS_IN_A_STATEMENT])
+        yield part + part[-1:] * (2 ** (len(part) - 1).bit_length() - len(part))
+
+
+@cache
+def _insert(rows: int) -> str:
+    return "INSERT OR IGNORE INTO readings VALUES " + ",".join(["(?,?,?)"] * rows)

@@ -5,23 +5,16 @@ import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
+from math import floor
 from pathlib import Path
 from typing import Any
 
-from thermafield.io.database import Database, retired_sensors, stored_readings
+from thermafield.io.database import Database, Row, retired_sensors, stored_readings
 from thermafield.io.edits import record_edits
 from thermafield.quality.limits import COLDEST, HOTTEST
 from thermafield.service.analysis.results import Picture, Tonight
 from thermafield.service.config import Config
-from thermafield.service.inputs.readings import (
-    CLOCK_SLACK,
-    NOT_A_READING,
-    Parser,
-    Receipt,
-    Refusal,
-    RefusalError,
-    Value,
-)
+from thermafield.service.inputs.readings import CLOCK_SLACK, EARLIEST, Parser, Receipt, Refusal, Value
 from thermafield.service.setup import Setup, files_stamp, read_setup
 from thermafield.service.track import Track
 
@@ -29,6 +22,7 @@ Clock = Callable[[], float]
 
 MOST_SENSORS = 500
 REMEMBERED = 24 * 3600.0
+_LONGEST_GAP = 4 * 365 * 86_400.0
 _UNHEARD = Track()
 _CONTRADICTION = "Another value is already stored for this sensor and time."
 
@@ -66,7 +60,7 @@ class House:
         self.troubles: dict[str, Trouble] = {}
         """What is failing, of "storage", "settings", "map", "outlook" and "training"."""
         self.dropped: deque[Dropped] = deque(maxlen=20)
-        self.dropped_count = self.arrivals = 0
+        self.dropped_count = self.arrivals = self.imports = 0
         self._config = config
         self._writing = threading.Lock()
         self._database = Database(folder)
@@ -94,20 +88,24 @@ class House:
 
     def store(self, values: list[Value], live: bool = True) -> Receipt:
         """Returns once they are on the disk, or raises `StorageError`."""
-        present = [value for value in values if value[2] is not None]
-        receipt = Receipt(missing=len(values) - len(present))
+        receipt = Receipt()
         with self._writing:
             try:
-                rows = self._rows(present, live)
+                rows = self._rows(values, live)
                 receipt.stored = self._database.add(rows) if rows else 0
                 contradicted = self._database.contradicted(rows) if receipt.stored < len(rows) else []
+                if receipt.stored and (self._parser.earliest == EARLIEST or not live):
+                    self._guard_against_reset_clocks()
             except sqlite3.Error as error:
-                self.fail("storage", f"Readings cannot be saved: {error}.")
-                raise StorageError(self.troubles["storage"].reason) from error
+                self.fail("storage", reason := f"Readings cannot be saved: {error}.")
+                raise StorageError(reason) from error
             if receipt.stored:
                 self.troubles.pop("storage", None)
-        receipt.repeated = len(rows) - receipt.stored - len(contradicted)
-        receipt.refused = [Refusal(index, _CONTRADICTION) for index in {present[at][3]: None for at in contradicted}]
+                self.imports += not live
+        receipt.missing, receipt.repeated = len(values) - len(rows), len(rows) - receipt.stored - len(contradicted)
+        if contradicted:
+            indexes = [index for _, _, value, index in values if value is not None]
+            receipt.refused = [Refusal(index, _CONTRADICTION) for index in sorted({indexes[at] for at in contradicted})]
         return receipt
 
     def drop(self, source: str, reason: str, count: int = 1) -> None:
@@ -180,29 +178,37 @@ class House:
             expected = {name: Track() for name in [*setup.places, *live]}
             self.tracks = expected | {name: track for name, track in self.tracks.items() if track.heard > 0}
             self._parser = Parser(self._config.names, self.sensors(), MOST_SENSORS)
+        self._guard_against_reset_clocks()
 
-    def _rows(self, values: list[Value], live: bool) -> list[Any]:
+    def _guard_against_reset_clocks(self) -> None:
+        """One reading from years before all the others would stretch every command's time axis past its limit."""
+        if (first := self._database.first_time) is not None:
+            self._parser.earliest = first / 1000 - _LONGEST_GAP
+
+    def _rows(self, values: list[Value], live: bool) -> list[Row]:
         numbers = self._database.live_series if live else self._database.series
         try:
-            return [(round(time * 1000), numbers[series], value) for time, series, value, _ in values]
+            return [
+                (floor(time * 1000 + 0.5), numbers[series], value)
+                for time, series, value, _ in values
+                if value is not None
+            ]
         except KeyError:
-            unknown = {series: None for _, series, _, _ in values if series not in numbers}
+            unknown = {series: None for _, series, value, _ in values if value is not None and series not in numbers}
             self._database.add_series(list(unknown), live)
             return self._rows(values, live)
 
     def _track(self, values: Iterable[Value], now: float) -> None:
-        oldest = now - REMEMBERED
+        oldest, newest = now - REMEMBERED, now + CLOCK_SLACK
         with self.memory:
             self.arrivals += 1
             tracks = self.tracks
             for time, (sensor, variable), value, _ in values:
-                if not sensor:
-                    continue
                 if variable != "temperature":
-                    if value is not None and time >= tracks.get(sensor, _UNHEARD).time:
+                    if sensor and value is not None and time >= tracks.get(sensor, _UNHEARD).time:
                         self.humidity[sensor] = value
                     continue
-                if (track := tracks.get(sensor)) is None or track.time > now + CLOCK_SLACK:
+                if (track := tracks.get(sensor)) is None or track.time > newest:
                     # A track from the future means that this computer's clock was set back.
                     track = tracks[sensor] = Track()
                 if time < oldest:
@@ -222,46 +228,3 @@ class House:
         self._track((value for value in values if value[1] in live), self.started)
         for track in self.tracks.values():
             track.mark_judged()
-
-
-class Houses(dict[str, House]):
-    """By the name of the site's folder."""
-
-    def named(self, site: object) -> House:
-        """The only house may go unnamed. Raises `RefusalError`."""
-        if site is None and len(self) == 1:
-            return next(iter(self.values()))
-        if site is None:
-            raise RefusalError("This service has several sites, so the reading needs a `site`.")
-        if type(site) is not str or site not in self:
-            raise RefusalError("There is no such site. A site goes by the name of its folder.")
-        return self[site]
-
-    def take(self, readings: list[Any], source: str) -> Receipt:
-        """Hands each reading to its house. A house that cannot store still lets the others see theirs."""
-        receipt, failure = Receipt(), None
-        shares: dict[House, list[tuple[int, Any]]] = {}
-        site: object = receipt  # equal to no name
-        for numbered in enumerate(readings):
-            try:
-                if (given := numbered[1].get("site")) != site:
-                    share, site = shares.setdefault(self.named(given), []), given
-            except AttributeError:
-                receipt.refused.append(Refusal(numbered[0], NOT_A_READING))
-            except RefusalError as refusal:
-                receipt.refused.append(Refusal(numbered[0], str(refusal)))
-            else:
-                share.append(numbered)
-        for house, share in shares.items():
-            try:
-                taken = house.take(share)
-            except StorageError as error:
-                failure = error
-                continue
-            receipt.include(taken)
-            if taken.refused:
-                house.drop(source, taken.refused[0].reason, len(taken.refused))
-        if failure:
-            raise failure
-        receipt.refused.sort(key=lambda refusal: refusal.index)
-        return receipt

@@ -66,8 +66,9 @@ def serve(
             log.warning("Alerts show on the dashboard only. To be sent them, fill in `notify` in %s.", config_file)
         if not is_loopback(listener) and not config.https:
             log.warning("This is plain HTTP, so anyone on the network can read the tokens. Set [https] to encrypt it.")
-        _greet(service, address_of(config, host, listener.getsockname()[1]), say)
-        serve_until_told(server, listener, lambda: tell_systemd("READY=1"))
+        greet(service, address_of(config, host, listener.getsockname()[1]), say)
+        tell_systemd("READY=1")
+        serve_until_told(server, listener)
 
 
 def new_token(folder: Path, config_file: Path | None, role: Role, host: str, port: int) -> str:
@@ -92,7 +93,7 @@ def take_backup(sites: Sequence[Path], state_folder: Path, target: Path) -> list
     return [copy for _, _, copy in copies]
 
 
-def _greet(service: Service, address: str, say: Say) -> None:
+def greet(service: Service, address: str, say: Say) -> None:
     say(f"Serving {', '.join(service.houses)} at {address}")
     if service.tokens.all():
         say("To get a new link, run this command again with --new-token admin.")

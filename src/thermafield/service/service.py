@@ -18,7 +18,9 @@ from thermafield.service.analysis.analyst import Analyst
 from thermafield.service.analysis.worker import Worker
 from thermafield.service.config import Config
 from thermafield.service.home_assistant import HomeAssistant
-from thermafield.service.house import Clock, House, Houses
+from thermafield.service.house import Clock, House
+from thermafield.service.houses import Houses
+from thermafield.service.inputs.messages import Messages
 from thermafield.service.inputs.mqtt import Broker
 from thermafield.service.state import State
 from thermafield.service.tokens import Tokens
@@ -65,11 +67,14 @@ class Service:
         self.alarm = Alarm(self.houses, config.alerts, state, self.outbox, clock, display)
         self.analyst = Analyst(self.houses, state.folder / "models", clock, display, config.open_meteo)
         self.monitor = Monitor(config.heartbeat.url.get_secret_value()) if config.heartbeat else None
-        self.broker = Broker(config.mqtt, config, self.houses, state.identity, clock) if config.mqtt else None
-        self._home_assistant = None
-        if self.broker and config.mqtt and config.mqtt.home_assistant:
-            summarise = partial(summary_of, alarm=self.alarm)
-            self._home_assistant = HomeAssistant(self.broker, config.mqtt.discovery_prefix, state.identity, summarise)
+        self.broker: Broker | None = None
+        self._home_assistant: HomeAssistant | None = None
+        if mqtt := config.mqtt:
+            messages = Messages(mqtt.sources, self.houses, config.alerts.silent_after, clock)
+            self.broker = Broker(mqtt, messages, state.identity)
+            if mqtt.home_assistant:
+                summarise = partial(summary_of, alarm=self.alarm)
+                self._home_assistant = HomeAssistant(self.broker, mqtt.discovery_prefix, state.identity, summarise)
         self._looked = time.monotonic()
         self._stop = threading.Event()
 

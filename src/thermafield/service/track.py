@@ -28,8 +28,8 @@ class Track:
     judged_until: float = -inf
 
     def add_good(self, time: float, value: float) -> None:
-        if time > self.time:
-            if self.time > -inf:
+        if time >= self.time:
+            if time > self.time > -inf:
                 self.gaps.append(time - self.time)
             self.time, self.value = time, value
         if time > self.judged_until:

@@ -8,6 +8,7 @@ from contextlib import suppress
 from http.client import HTTPException
 
 _TIMEOUT = 10.0
+_UNREACHABLE = "It cannot be reached."
 
 log = logging.getLogger(__name__)
 
@@ -17,7 +18,7 @@ class Monitor:
 
     def __init__(self, url: str) -> None:
         self._url = url
-        self.reached: bool | None = None
+        self.status = "Not called yet."
 
     def call(self) -> None:
         try:
@@ -25,11 +26,11 @@ class Monitor:
             urllib.request.urlopen(request, timeout=_TIMEOUT).close()
         except (OSError, ValueError, HTTPException):
             # The error may quote the address, which is a secret.
-            if self.reached is not False:
+            if self.status != _UNREACHABLE:
                 log.error("The heartbeat monitor cannot be reached.")
-            self.reached = False
+            self.status = _UNREACHABLE
         else:
-            self.reached = True
+            self.status = "Reached."
 
 
 def tell_systemd(news: str) -> None:

@@ -11,7 +11,7 @@ from typing import Literal
 
 from thermafield.service.config import Alerts
 
-ACKNOWLEDGEMENT_HOLDS = 18 * 3600.0
+ACKNOWLEDGEMENT_HOLDS = 20 * 3600.0
 """For frost, heat and their forecast. Saying "I know" tonight must not silence tomorrow night."""
 
 Event = Literal["alert", "reminder", "all-clear", "test"]

@@ -11,7 +11,8 @@ from typing import Any
 from thermafield.core.errors import InputError
 from thermafield.core.units import TemperatureDisplay
 from thermafield.service.analysis.results import MapModel, Present, Training
-from thermafield.service.house import Clock, House, Houses
+from thermafield.service.house import Clock, House
+from thermafield.service.houses import Houses
 
 PICTURE_EVERY, PICTURE_AT_MOST_EVERY = 60.0, 5.0
 OUTLOOK_EVERY = 15 * 60.0
@@ -120,7 +121,8 @@ class Analyst:
 
 
 def _layout(house: House) -> object:
-    return house.setup.places, house.setup.site.timezone, house.retired, house.sensors(), bool(house.latest())
+    reported = [name for name, track in house.watched().items() if track.time > 0]
+    return house.setup.places, house.setup.site.timezone, house.retired, reported, house.imports, bool(house.latest())
 
 
 @contextmanager

@@ -29,15 +29,18 @@ def write_download(folder: Path, path: Path, since: float, site: Site, display: 
     if path.suffix == ".csv":
         write_csv(_long_table(folder, since, site), path)
         return
-    readings = whole_record(folder).sel(time=slice(pd.Timestamp(since, unit="s"), None))
+    record = whole_record(folder)
+    readings = record.sel(time=slice(pd.Timestamp(since, unit="s"), None))
     if not readings.sizes["time"]:
         raise InputError("There are no readings in that period.")
+    # Fitted on everything, so that what a survey showed is not lost with the period.
+    model = reconstructor().fit(record)
     if path.suffix == ".nc":
-        write_field(reconstructor().fit(readings), readings, path, _spacing(readings))
+        write_field(model, readings, path, _spacing(readings))
     else:
         from thermafield.report.site_report import write_report
 
-        write_report(readings, path, display=display)
+        write_report(readings, path, model, display=display)
 
 
 def read_upload(path: Path, folder: Path, site: Site, sensors: pd.DataFrame | None) -> tuple[pd.DataFrame, list[str]]:

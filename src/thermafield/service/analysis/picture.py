@@ -20,7 +20,8 @@ from thermafield.service.analysis.results import Extreme, Layers, Map, MapModel,
 from thermafield.service.analysis.window import STEPS, as_trained, recent_readings
 
 CONTEXT = pd.Timedelta("36h")
-DOUBTED_FOR = pd.Timedelta("1h")
+DOUBTED_FOR, FROZEN_FOR = np.timedelta64(1, "h"), np.timedelta64(24, "h")
+_FEWEST_FROZEN = 12
 _MAP_CELLS = 4000
 _MOST_LAYERS = 5
 
@@ -50,14 +51,22 @@ def take_picture(present: Present, trained: MapModel | None) -> Picture:
 
 
 def _suspects(readings: xr.Dataset, present: Present) -> dict[str, Suspect]:
-    lately = readings.sel(time=slice(readings["time"].values[-1] - DOUBTED_FOR, None))
-    flags, values = (lately[name].transpose("sensor", "time").values for name in ("flag", "temperature"))
+    age = readings["time"].values[-1] - readings["time"].values
+    flags, values = (readings[name].transpose("sensor", "time").values for name in ("flag", "temperature"))
     suspects = {}
-    for name, flagged, recorded in zip(sensor_names(readings), flags, values, strict=True):
-        flag, sent = Flag(flagged[-1]), flagged[np.isfinite(recorded)]
-        if flag is Flag.STUCK or (flag is Flag.RUNAWAY and len(sent) > 1 and sent.all()):
-            sensor = present.live_names.get(name, name)
-            suspects[sensor] = Suspect(flag.reason, present.latest.get(sensor) if flag is Flag.STUCK else None)
+    for column, flagged, recorded in zip(sensor_names(readings), flags, values, strict=True):
+        sent, name = np.isfinite(recorded), present.live_names.get(column, column)
+        if not sent[-1]:
+            continue
+        # The checks need to see a stuck spell begin, and a long one began before these readings do.
+        frozen = sent[age >= FROZEN_FOR].any() and np.ptp(recorded[sent & (age <= FROZEN_FOR)]) == 0
+        lately = flagged[sent & (age <= DOUBTED_FOR)]
+        if flagged[-1] == Flag.STUCK:
+            suspects[name] = Suspect(Flag.STUCK.reason, float(recorded[-1]))
+        elif frozen and np.count_nonzero(sent & (age <= FROZEN_FOR)) >= _FEWEST_FROZEN:
+            suspects[name] = Suspect("it has sent the very same value for a day", float(recorded[-1]))
+        elif flagged[-1] == Flag.RUNAWAY and len(lately) > 1 and lately.all():
+            suspects[name] = Suspect(Flag.RUNAWAY.reason, None)
     return suspects
 
 

@@ -21,9 +21,20 @@ from thermafield.forecast.base import Forecaster, evenly
 from thermafield.forecast.registry import forecaster, load_forecaster
 from thermafield.quality.checks import usable
 from thermafield.service.analysis.results import MapModel, Present, Training
-from thermafield.service.analysis.window import HORIZON, STEPS, as_trained, known_ahead, seconds_of, whole_record
+from thermafield.service.analysis.window import (
+    HORIZON,
+    STEPS,
+    as_trained,
+    at_own_step,
+    heard_sensors,
+    known_ahead,
+    recent_readings,
+    seconds_of,
+    whole_record,
+)
 
 LONGEST_TRIAL = 24 * 3600.0
+_LIVE_ONLY = pd.Timedelta("365D")
 _FOLDS, _ORIGINS = 6, 48
 
 Model = TypeVar("Model")
@@ -36,8 +47,13 @@ class Learnt(NamedTuple, Generic[Model]):
 
 def train(present: Present, models: Path, map_model: MapModel | None) -> Training:
     """The forecaster is kept in the folder `models`, since it is slow to train. The map's model is returned."""
-    readings = whole_record(present.folder)
-    step, times, verdicts = step_of(readings) or STEPS[0], seconds_of(readings), {}
+    verdicts = {}
+    try:
+        readings = whole_record(present.folder)
+    except InputError as error:
+        verdicts["files"] = f"Only the live readings were learnt from. {error}"
+        readings = at_own_step(partial(recent_readings, present, _LIVE_ONLY))
+    step, times = step_of(readings) or STEPS[0], seconds_of(readings)
     try:
         map_model, verdicts["map"] = _train_map(readings, step, map_model)
     except InputError as error:
@@ -66,7 +82,7 @@ def contest(
 ) -> tuple[Learnt[Model], str]:
     """The winner and why. `error` scores a model from a row on."""
     times = seconds_of(readings)
-    if old is None:
+    if old is None or _has_new_sensor(readings, int(np.searchsorted(times, old.until, side="right"))):
         return Learnt(fit(readings), times[-1]), "Trained afresh."
     start = int(np.searchsorted(times, times[-1] - min(LONGEST_TRIAL, (times[-1] - old.until) / 2), side="right"))
     if start >= len(times) or times[start - 1] <= old.until:
@@ -81,18 +97,22 @@ def contest(
     )
 
 
+def _has_new_sensor(readings: xr.Dataset, since_row: int) -> bool:
+    heard = np.isfinite(usable(readings))
+    return bool((heard[since_row:].any(axis=0) & ~heard[:since_row].any(axis=0)).any())
+
+
 def _train_map(readings: xr.Dataset, step: pd.Timedelta, trained: MapModel | None) -> tuple[MapModel, str]:
     old: Learnt[Reconstructor] | None = None
     if trained and trained.step == step and (known := as_trained(readings, trained.sensors)) is not None:
         readings, old = known, Learnt(pickle.loads(trained.model), trained.learnt_until)
     winner, verdict = contest(readings, old, lambda part: reconstructor().fit(part), _map_error)
-    sensors = readings.drop_dims("time")
-    return MapModel(pickle.dumps(winner.model), sensors, step, winner.until), verdict
+    return MapModel(pickle.dumps(winner.model), heard_sensors(readings), step, winner.until), verdict
 
 
 def _train_forecaster(readings: xr.Dataset, step: pd.Timedelta, models: Path, ahead: Ahead) -> str:
     old = saved_forecaster(models)
-    if old and (old.model.step != step or not set(sensor_names(readings)) <= set(old.model.sensors)):
+    if old and (old.model.step != step or not set(sensor_names(heard_sensors(readings))) <= set(old.model.sensors)):
         old = None
     error = partial(_forecast_error, ahead=ahead)
     winner, verdict = contest(readings, old, lambda part: forecaster().fit(part, HORIZON, ahead), error)

@@ -1,6 +1,7 @@
 """The readings that the models are given."""
 
 import time
+from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
@@ -13,11 +14,11 @@ from thermafield.forecast.ahead import Ahead
 from thermafield.forecast.ahead_files import read_ahead
 from thermafield.forecast.open_meteo import fetch_open_meteo
 from thermafield.io.database import stored_readings
-from thermafield.quality.checks import check
+from thermafield.quality.checks import check, usable
 from thermafield.quality.reading import from_long, read
 from thermafield.service.analysis.results import Present
 
-HORIZON = pd.Timedelta("16h")
+HORIZON = pd.Timedelta("20h")
 STEPS = tuple(pd.Timedelta(minutes=minutes) for minutes in (10, 15, 20, 30, 60))
 
 
@@ -36,25 +37,39 @@ def recent_readings(present: Present, span: pd.Timedelta, step: pd.Timedelta) ->
 
 
 def whole_record(folder: Path) -> xr.Dataset:
-    """Exports and database together, at the finest step that the typical sensor fills."""
-    readings = read(folder, step=STEPS[0])
+    """Exports and database together."""
+    return at_own_step(lambda step: check(_on_local_clock(read(folder, step))))
+
+
+def at_own_step(load: Callable[[pd.Timedelta], xr.Dataset]) -> xr.Dataset:
+    """The readings at the finest step that the typical sensor fills."""
+    readings = load(STEPS[0])
     reported = np.isfinite(readings["temperature"].transpose("sensor", "time").values)
     gaps = [np.median(np.diff(rows)) for rows in map(np.flatnonzero, reported) if len(rows) > 1]
     typical = float(np.median(gaps or [1])) * STEPS[0]
     step = next((step for step in STEPS if step >= typical), STEPS[-1])
-    return check(_on_local_clock(readings if step == STEPS[0] else read(folder, step=step)))
+    return readings if step == STEPS[0] else load(step)
 
 
-def as_trained(readings: xr.Dataset, sensors: xr.Dataset) -> xr.Dataset | None:
-    """The readings with all the sensors that a model knows, or None if one is new or has moved since."""
-    names = sensor_names(readings)
-    if not set(names) <= set(sensor_names(sensors)):
+def heard_sensors(readings: xr.Dataset) -> xr.Dataset:
+    """The names and coordinates of those that have a usable reading."""
+    return readings.drop_dims("time").isel(sensor=np.isfinite(usable(readings)).any(axis=0))
+
+
+def as_trained(readings: xr.Dataset, trained: xr.Dataset) -> xr.Dataset | None:
+    """The readings with every sensor that a model learnt from, or None if one is new or has moved since."""
+    names, learnt = sensor_names(readings), sensor_names(trained)
+    if not set(sensor_names(heard_sensors(readings))) <= set(learnt):
         return None
-    before = sensors.sel(sensor=names)
-    if not all(np.array_equal(before[axis].values, readings[axis].values, equal_nan=True) for axis in AXES):
+    both = [name for name in names if name in learnt]
+    before, now = trained.sel(sensor=both), readings.drop_dims("time").sel(sensor=both)
+    if not all(np.array_equal(before[axis].values, now[axis].values, equal_nan=True) for axis in AXES):
         return None
-    whole = readings.reindex(sensor=sensors["sensor"].values, fill_value={"flag": 0})
-    return whole.assign_coords({name: sensors.variables[name] for name in sensors.coords if name != "sensor"})
+    order = np.array([*learnt, *(name for name in names if name not in learnt)], object)
+    whole, about = readings.reindex(sensor=order, fill_value={"flag": 0}), trained.reindex(sensor=order)
+    for name in map(str, set(about.coords) - {"sensor"}):
+        whole.coords[name] = about[name].fillna(whole.coords.get(name, np.nan)).variable
+    return whole
 
 
 def known_ahead(present: Present, readings: xr.Dataset) -> Ahead:

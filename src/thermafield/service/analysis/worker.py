@@ -31,7 +31,7 @@ def run_here(job: str, *arguments: object) -> Any:
 
 class Worker:
     def __init__(self, niceness: int, timeout: float) -> None:
-        self._niceness, self._timeout = niceness, timeout
+        self._niceness, self.timeout = niceness, timeout
         self._process: BaseProcess | None = None
 
     def run(self, job: str, *arguments: object) -> Any:
@@ -45,10 +45,12 @@ class Worker:
             self._process = process
         try:
             self._pipe.send((job, arguments))
-            if not self._pipe.poll(self._timeout):
+            if not self._pipe.poll(self.timeout):
                 raise TimeoutError
             result = self._pipe.recv()
         except (OSError, EOFError) as error:
+            if self._process is None:
+                raise InputError("The service is stopping.") from None
             self.end()
             timed_out = isinstance(error, TimeoutError)
             raise JobError("It took too long." if timed_out else "Its process died; memory may be short.") from None

@@ -1,13 +1,11 @@
 """The link to an MQTT broker. A message is acknowledged only once its readings are on the disk."""
 
 import logging
-import math
 import queue
 import ssl
 import threading
-from collections import OrderedDict
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -15,14 +13,12 @@ from paho.mqtt.client import Client, MQTTMessage
 from paho.mqtt.enums import CallbackAPIVersion
 
 from thermafield.core.errors import InputError
-from thermafield.service.config import Config, Mqtt
-from thermafield.service.house import Clock, House, Houses, StorageError
-from thermafield.service.inputs.mapping import Source
-from thermafield.service.inputs.readings import CLOCK_SLACK, RefusalError, Value
+from thermafield.service.config import Mqtt
+from thermafield.service.house import House, StorageError
+from thermafield.service.inputs.messages import Messages, Noticed
+from thermafield.service.inputs.readings import Value
 
 MOST_WAITING = 50_000
-_MOST_TOPICS = 10_000
-_BACKLOG_ARRIVES_WITHIN = 5.0
 _RETRY_SECONDS = 1.0
 
 log = logging.getLogger(__name__)
@@ -33,37 +29,23 @@ class _Arrival:
     connection: int
     mid: int
     qos: int
-    values: list[tuple[House, list[Value]]]
+    noticed: Noticed
 
 
 class Broker:
-    def __init__(self, settings: Mqtt, config: Config, houses: Houses, identity: str, clock: Clock) -> None:
-        for source in settings.sources:
-            if "{" not in (source.site or ""):
-                try:
-                    houses.named(source.site)
-                except RefusalError:
-                    remedy = f"Set its `site` to one of: {', '.join(houses)}."
-                    raise InputError(f"The MQTT source {source.topic!r} has no site here.", remedy) from None
+    def __init__(self, settings: Mqtt, messages: Messages, identity: str) -> None:
         self.status = "Connecting."
         self.connected = False
         self.connection = 0
         """Counts up with each new connection."""
-        self._settings, self._silent_after, self._houses, self._clock = (
-            settings,
-            config.alerts.silent_after,
-            houses,
-            clock,
-        )
+        self._settings, self._messages = settings, messages
         self._waiting: queue.Queue[_Arrival] = queue.Queue(MOST_WAITING)
-        self._last_payloads: OrderedDict[str, tuple[int, float]] = OrderedDict()
-        self._backlog_until, self._last_arrival = -math.inf, 0.0
         self._lookout: Client | None = None
         # The broker keeps this session, and with it what is published while the service is away.
         self.client = self._client(client_id=f"thermafield-{identity}", clean_session=False, manual_ack=True)
         self.client.on_connect = self._on_connect
         self.client.on_connect_fail = lambda *_: self._lost("It cannot be reached, or its certificate is not trusted.")
-        self.client.on_disconnect = lambda *_: self.connected and self._lost("The connection was lost.")  # type: ignore[assignment]
+        self.client.on_disconnect = self._on_disconnect
         self.client.on_subscribe = self._on_subscribe
         self.client.on_message = self._on_message
 
@@ -79,59 +61,64 @@ class Broker:
             stop.set()
             writer.join()
             self.connected = False
-            for client in filter(None, (self.client, self._lookout)):
-                client.disconnect()
-                client.loop_stop()
+            self._dismiss_lookout()
+            self.client.disconnect()
+            self.client.loop_stop()
 
     def _write(self, stop: threading.Event) -> None:
         """Stores what arrives, many messages to a commit."""
-        while not stop.is_set():
-            try:
-                arrivals = [self._waiting.get(timeout=0.2)]
-            except queue.Empty:
-                continue
+        stopping = False
+        while not stopping:
+            stopping, arrivals = stop.is_set(), []
+            with suppress(queue.Empty):
+                arrivals.append(self._waiting.get(timeout=0.2))
             arrivals += [self._waiting.get() for _ in range(self._waiting.qsize())]
-            if self._store(arrivals, stop):
-                for arrival in arrivals:
-                    if arrival.connection == self.connection:
-                        self.client.ack(arrival.mid, arrival.qos)
+            if not self._store(arrivals, stop):
+                return
+            for arrival in arrivals:
+                if arrival.connection == self.connection:
+                    self.client.ack(arrival.mid, arrival.qos)
 
     def _store(self, arrivals: list[_Arrival], stop: threading.Event) -> bool:
+        """Keeps trying until it has worked, or until `stop`."""
         by_house: dict[House, list[Value]] = {}
         for arrival in arrivals:
-            for house, values in arrival.values:
+            for house, values in arrival.noticed:
                 by_house.setdefault(house, []).extend(values)
-        for house, values in by_house.items():
-            while True:
-                try:
-                    for refusal in house.store(values).refused:
-                        house.drop("MQTT", refusal.reason)
-                    break
-                except StorageError:
-                    self._post_lookout()
-                    if stop.wait(_RETRY_SECONDS):
-                        return False
-        if self._lookout:
-            lookout, self._lookout = self._lookout, None
-            lookout.disconnect()
-            lookout.loop_stop()
+        while by_house := {house: values for house, values in by_house.items() if not _stored(house, values)}:
+            self._post_lookout()
+            if stop.wait(_RETRY_SECONDS):
+                return False
+        self._dismiss_lookout()
         return True
 
     def _post_lookout(self) -> None:
         """A broker that gets no acknowledgements stops sending. A second link keeps the alarm seeing meanwhile."""
+
+        def subscribe(client: Client, *_: Any) -> None:
+            client.subscribe([(source.filter, 0) for source in self._settings.sources])
+
+        def notice(_: Client, __: Any, message: MQTTMessage) -> None:
+            self._messages.notice(message)
+
         if self._lookout is None:
             self._lookout = self._client()
-            filters = [(source.filter, 0) for source in self._settings.sources]
-            self._lookout.on_connect = lambda client, *_: client.subscribe(filters)  # type: ignore[assignment]
-            self._lookout.on_message = lambda _, __, message: self._notice(message)  # type: ignore[assignment]
+            self._lookout.on_connect, self._lookout.on_message = subscribe, notice
             self._start(self._lookout)
+
+    def _dismiss_lookout(self) -> None:
+        lookout, self._lookout = self._lookout, None
+        if lookout:
+            lookout.disconnect()
+            lookout.loop_stop()
 
     def _client(self, **options: Any) -> Client:
         settings, client = self._settings, Client(CallbackAPIVersion.VERSION2, **options)
         client.suppress_exceptions = True
         client.reconnect_delay_set(1, 10)
         if settings.username:
-            client.username_pw_set(settings.username, settings.password and settings.password.get_secret_value())
+            password = settings.password.get_secret_value() if settings.password else None
+            client.username_pw_set(settings.username, password)
         if settings.encrypted:
             try:
                 context = ssl.create_default_context(cafile=settings.ca_file)
@@ -155,14 +142,16 @@ class Broker:
         if reason.is_failure:
             self._lost(f"It refused the connection: {reason}.")
             return
-        now = self._clock()
-        heard = max((track.heard for house in self._houses.values() for track in house.watched().values()), default=0)
-        if flags.session_present and now - heard > CLOCK_SLACK:
-            self._backlog_until = now + _BACKLOG_ARRIVES_WITHIN
+        if flags.session_present:
+            self._messages.expect_backlog()
         self.connection += 1
         self.connected, self.status = True, "Subscribing." if self._settings.sources else "Connected."
         if self._settings.sources:
             client.subscribe([(source.filter, 1) for source in self._settings.sources])
+
+    def _on_disconnect(self, *_: Any) -> None:
+        if self.connected:
+            self._lost("The connection was lost.")
 
     def _on_subscribe(self, _: Client, __: Any, ___: int, reasons: Any, ____: Any) -> None:
         if any(reason.is_failure for reason in reasons):
@@ -173,50 +162,24 @@ class Broker:
 
     def _on_message(self, _: Client, __: Any, message: MQTTMessage) -> None:
         try:
-            values = self._notice(message)
+            noticed = self._messages.notice(message)
         except Exception:
             # It must still be acknowledged, or it would come back for ever and hold up the rest.
             log.exception("An MQTT message could not be read.")
-            values = []
+            noticed = []
         try:
-            self._waiting.put_nowait(_Arrival(self.connection, message.mid, message.qos, values))
+            self._waiting.put_nowait(_Arrival(self.connection, message.mid, message.qos, noticed))
         except queue.Full:
             # Left unacknowledged, so a broker that kept it sends it again on the next connection.
-            for house, _unsaved in values:
+            for house, _unsaved in noticed:
                 house.drop(message.topic, "Too many messages are waiting to be saved.")
 
-    def _notice(self, message: MQTTMessage) -> list[tuple[House, list[Value]]]:
-        # Two messages never share a time of arrival, or the second would count as a repeat.
-        now = self._clock()
-        self._last_arrival = self._last_arrival + 0.002 if 0 <= self._last_arrival + 0.002 - now < 60 else now
-        noticed = []
-        for source in self._settings.sources:
-            if (named := source.match(message.topic)) is None:
-                continue
-            house = self._houses.get(source.site or "") or next(iter(self._houses.values()))
-            try:
-                readings = list(source.readings(named, message.payload, now))
-                if any("time" not in reading for reading in readings):
-                    self._require_new(source, message, now)
-                for reading in readings:
-                    house = self._houses.named(reading["site"])
-                    values, refused = house.notice([(0, {"time": self._last_arrival} | reading)])
-                    noticed.append((house, values))
-                    for refusal in refused:
-                        house.drop(message.topic, refusal.reason)
-            except RefusalError as refusal:
-                house.drop(message.topic, str(refusal))
-        return noticed
 
-    def _require_new(self, source: Source, message: MQTTMessage, now: float) -> None:
-        """A payload with no time is stamped on arrival, which must not make a dead sensor look alive."""
-        payload = hash(bytes(message.payload))
-        before, seen = self._last_payloads.pop(message.topic, (None, -math.inf))
-        stale = payload == before and (message.dup or (source.repeats_itself and now - seen > self._silent_after))
-        self._last_payloads[message.topic] = (payload, seen if stale or message.retain else now)
-        if len(self._last_payloads) > _MOST_TOPICS:
-            self._last_payloads.popitem(last=False)
-        if message.retain or (message.qos and now < self._backlog_until):
-            raise RefusalError("The broker had kept it, and it has no time, so its age is unknown.")
-        if stale:
-            raise RefusalError("It repeats the last message and has no time, so it may be old.")
+def _stored(house: House, values: list[Value]) -> bool:
+    try:
+        receipt = house.store(values)
+    except StorageError:
+        return False
+    for refusal in receipt.refused:
+        house.drop("MQTT", refusal.reason)
+    return True

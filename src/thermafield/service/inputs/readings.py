@@ -62,6 +62,7 @@ class Parser:
 
     def __init__(self, names: dict[str, str], known: Iterable[str], most_sensors: int) -> None:
         self._names, self._most_sensors = names, most_sensors
+        self.earliest = EARLIEST
         self._known = set(known)
         self._series: dict[str, tuple[Series, Series]] = {}
 
@@ -76,7 +77,7 @@ class Parser:
                 if type(sensor := reading.get("sensor")) is not str:
                     raise RefusalError(NOT_A_READING)
                 if (given := reading.get("time")) != stamp:
-                    time, stamp = now if given is None else parse_time(given, now, zone), given
+                    time, stamp = now if given is None else parse_time(given, now, zone, self.earliest), given
                 temperature = reading.get("temperature")
                 if type(temperature) is not float or not -_LARGEST_VALUE < temperature < _LARGEST_VALUE:
                     if "temperature" not in reading and "humidity" not in reading:
@@ -114,7 +115,7 @@ class Parser:
         return series
 
 
-def parse_time(given: object, now: float, zone: tzinfo | None) -> float:
+def parse_time(given: object, now: float, zone: tzinfo | None, earliest: float = EARLIEST) -> float:
     """Seconds since 1970, from ISO 8601 or from seconds or milliseconds since 1970."""
     try:
         if type(given) is str:
@@ -128,8 +129,10 @@ def parse_time(given: object, now: float, zone: tzinfo | None) -> float:
         raise
     except (ValueError, OverflowError):
         raise RefusalError("The time must be like 2026-02-11T04:20:07Z, or seconds since 1970.") from None
-    if not EARLIEST <= time <= now + CLOCK_SLACK:
-        raise RefusalError(f"The time is {'in the future' if time > now else 'before 2001'}. Check the sender's clock.")
+    if not earliest <= time <= now + CLOCK_SLACK:
+        raise RefusalError(
+            f"The time is {'in the future' if time > now else 'years too early'}. Check the sender's clock."
+        )
     return time
 
 

@@ -1,6 +1,5 @@
 """Routes that hand out a file or take one in. The heavy part runs in a process of its own, one file at a time."""
 
-import asyncio
 import re
 import shutil
 import tempfile
@@ -8,10 +7,11 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 from typing import Annotated, Any, Literal
 
 from fastapi import APIRouter, Depends, HTTPException, Query, Request
+from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import FileResponse
 from starlette.background import BackgroundTask
 
@@ -24,7 +24,7 @@ from thermafield.service.web.guard import needs
 from thermafield.service.web.shared import TheHouse, TheService, problems
 
 _STORED_AT_A_TIME = 5000
-_WAIT_FOR_TURN = 60.0
+_WAIT_FOR_TURN = 10.0
 _BYTES = {"application/octet-stream": {"schema": {"type": "string", "format": "binary"}}}
 
 router = APIRouter(prefix="/api/sites/{site}", tags=["Files"], responses=problems(404, 409))
@@ -92,15 +92,12 @@ async def import_export(
     request: Request, house: TheHouse, name: Annotated[str, Query(min_length=1, max_length=200, examples=["S1.csv"])]
 ) -> Imported:
     """A logger's export, as the body. Its temperature and humidity are stored, and raise no alert."""
-    return await asyncio.to_thread(_import, house, name, await request.body())
+    return await run_in_threadpool(_import, house, name, await request.body())
 
 
 def _import(house: House, name: str, content: bytes) -> Imported:
     with tempfile.TemporaryDirectory(prefix="thermafield-") as folder:
-        # A file's name can name its sensor, so as much of it is kept as is safe in a path.
-        path = Path(folder) / (
-            re.sub(r"[^\w .,()+-]", "_", name).encode()[-200:].decode(errors="ignore").strip(". ") or "_"
-        )
+        path = Path(folder) / _safe_name(name)
         path.write_bytes(content)
         table, left_out = run_apart("files:read_upload", path, house.folder, house.setup.site, house.setup.sensors)
     receipt = Receipt()
@@ -125,3 +122,9 @@ def _to_hand_out(name: str) -> Iterator[tuple[Path, FileResponse]]:
     except BaseException:
         shutil.rmtree(folder, ignore_errors=True)
         raise
+
+
+def _safe_name(name: str) -> str:
+    """A file's name can name its sensor, so as much of it is kept as is safe in a path."""
+    plain = re.sub(r"[^\w .,()+-]", "_", PureWindowsPath(name).name)
+    return plain.encode()[-200:].decode(errors="ignore").strip(". ") or "export"

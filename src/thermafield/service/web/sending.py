@@ -60,7 +60,7 @@ async def send_readings(request: Request) -> Response:
     readings = body if isinstance(body, list) else [body]
     if len(readings) > MOST_READINGS:
         raise HTTPException(413, f"A batch may have {MOST_READINGS:,} readings at most.")
-    receipt = await asyncio.to_thread(service.houses.take, readings, "HTTP")
+    receipt = await asyncio.to_thread(service.houses.notice(readings, "HTTP").store)
     all_refused = receipt.refused and not (receipt.stored or receipt.repeated or receipt.missing)
     return Response(to_json(receipt), 422 if all_refused else 200, media_type="application/json")
 
@@ -77,5 +77,5 @@ async def send_from_ecowitt(request: Request, house: TheHouse, token: Annotated[
     if request.state.token.role != "send":
         raise HTTPException(403, "A gateway's upload is not encrypted, so give it a token that can only send.")
     readings = [reading | {"site": house.name} for reading in ecowitt_readings(await request.body(), house.clock())]
-    await asyncio.to_thread(request.app.state.service.houses.take, readings, "Ecowitt")
+    await asyncio.to_thread(request.app.state.service.houses.notice(readings, "Ecowitt").store)
     return "OK"

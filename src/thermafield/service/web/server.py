@@ -1,19 +1,51 @@
 """Listening for HTTP."""
 
+import gc
 import ipaddress
 import os
 import signal
 import socket
 import ssl
-import threading
-from collections.abc import Callable
+import sys
+from typing import Any
 
 import uvicorn
+from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
 
 from thermafield.core.errors import InputError
 from thermafield.service.config import Config
 from thermafield.service.service import Service
 from thermafield.service.web.app import make_app
+
+MOST_CONNECTIONS = 500
+LARGEST_HEAD = 64 * 1024
+
+
+class _Http(HttpToolsProtocol):
+    """uvicorn's quick parser, which sets no limits of its own. Alerts need memory and a free socket too."""
+
+    _head: int | None = 0
+    """Bytes so far of a request's line and headers, or None during its body."""
+
+    def connection_made(self, transport: Any) -> None:
+        super().connection_made(transport)
+        if len(self.connections) > MOST_CONNECTIONS:
+            transport.close()
+
+    def data_received(self, data: bytes) -> None:
+        if self._head is not None:
+            self._head += len(data)
+        super().data_received(data)
+        if (self._head or 0) > LARGEST_HEAD and not self.transport.is_closing():
+            self.send_400_response("The headers are too large.")
+
+    def on_headers_complete(self) -> None:
+        self._head = None
+        super().on_headers_complete()
+
+    def on_message_complete(self) -> None:
+        self._head = 0
+        super().on_message_complete()
 
 
 def listen(host: str, port: int) -> socket.socket:
@@ -26,6 +58,8 @@ def listen(host: str, port: int) -> socket.socket:
         ) from None
     # asyncio does this only for sockets that it made. Without it each answer waits 40 ms for an ACK.
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    # Frees the connections of devices that vanished in mid-request.
+    listener.setsockopt(socket.SOL_SOCKET, socket.SO_KEEPALIVE, 1)
     return listener
 
 
@@ -47,12 +81,13 @@ def make_server(service: Service) -> uvicorn.Server:
         access_log=False,
         log_config=None,
         log_level="error",
+        http=_Http,
         lifespan="off",
         ws="none",
         server_header=False,
         timeout_graceful_shutdown=5,
-        ssl_certfile=https and https.certificate,
-        ssl_keyfile=https and https.key,
+        ssl_certfile=https.certificate if https else None,
+        ssl_keyfile=https.key if https else None,
     )
     try:
         settings.load()
@@ -61,10 +96,13 @@ def make_server(service: Service) -> uvicorn.Server:
     return uvicorn.Server(settings)
 
 
-def serve_until_told(server: uvicorn.Server, listener: socket.socket, ready: Callable[[], None]) -> None:
+def serve_until_told(server: uvicorn.Server, listener: socket.socket) -> None:
     """Returns after Ctrl-C or SIGTERM, so that the caller can stop in good order."""
-    if threading.current_thread() is threading.main_thread():
-        for number in (signal.SIGINT, signal.SIGTERM):
-            signal.signal(number, lambda *_: setattr(server, "should_exit", True))
-    ready()
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, lambda *_: setattr(server, "should_exit", True))
+    # A batch makes thousands of short-lived objects, and each would bring on a search of all that was imported.
+    gc.freeze()
+    gc.set_threshold(100_000)
+    # The thread that commits needs Python for only a moment, and would otherwise wait 5 ms for it each time.
+    sys.setswitchinterval(0.0001)
     server.run([listener])

@@ -1,6 +1,5 @@
 """What the routes have in common."""
 
-from dataclasses import dataclass
 from typing import Annotated, Any
 
 from fastapi import Depends, HTTPException, Path, Request
@@ -8,10 +7,7 @@ from fastapi import Depends, HTTPException, Path, Request
 from thermafield.service.house import House
 from thermafield.service.service import Service
 
-
-@dataclass(frozen=True)
-class Problem:
-    detail: str
+_PROBLEM = {"type": "object", "title": "{detail}", "properties": {"detail": {"type": "string"}}, "required": ["detail"]}
 
 
 def problems(*statuses: int) -> dict[int | str, dict[str, Any]]:
@@ -26,7 +22,8 @@ def problems(*statuses: int) -> dict[int | str, dict[str, Any]]:
         429: "Too many requests.",
         507: "It could not be saved. Try again later.",
     }
-    return {status: {"model": Problem, "description": meanings[status]} for status in statuses}
+    content = {"application/json": {"schema": _PROBLEM}}
+    return {status: {"description": meanings[status], "content": content} for status in statuses}
 
 
 async def _service(request: Request) -> Service:

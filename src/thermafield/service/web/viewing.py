@@ -43,14 +43,13 @@ def status(service: TheService, token: Annotated[Token, Depends(needs("view"))])
         Delivery(target.name, target.delivered, target.failing_since, len(outbox.waiting(target)))
         for target in outbox.targets
     ]
-    heartbeat = monitor and {None: "Not called yet.", True: "Reached.", False: "It cannot be reached."}[monitor.reached]
     return Status(
         role=token.role,
         fahrenheit=service.display.fahrenheit,
         watching=service.watching,
         saving_incidents=not service.alarm.saving_fails,
         deliveries=deliveries,
-        heartbeat=heartbeat,
+        heartbeat=monitor.status if monitor else None,
         mqtt=service.broker.status if service.broker else None,
     )
 

@@ -58,7 +58,7 @@ export function chart(traces, thresholds, width, label) {
       const index = trace.times.findIndex((each) => Math.abs(each - time) <= (trace.times[1] - trace.times[0]) / 2);
       const values = [trace.values[index], trace.upper?.[index]].filter((value) => value != null);
       const text = values.length > 0 && html("b", {}, ` ${values.map(degrees).join(" to ")} ${unit()}`);
-      return (time == null || text) && html("span", { class: trace.style }, html("i", { class: "dot" }), trace.name, text);
+      return (time == null || text) && html("span", { class: trace.style }, html("i", { class: trace.upper ? "dot pale" : "dot" }), trace.name, text);
     };
     const entries = [time != null && html("span", {}, html("b", {}, moment(time))), ...traces.map(entry)];
     readout.replaceChildren(...entries.filter(Boolean));

@@ -22,7 +22,7 @@ export function bandsFor(values, scale, leastSpan) {
 }
 
 export function legend({ low, step, colours }, unit) {
-  const every = Math.ceil(colours.length / 5);
+  const every = colours.length <= 6 ? 1 : colours.length <= 12 ? 2 : 4;
   const decimals = Number.isInteger(step * every) ? 0 : Number.isInteger(10 * step * every) ? 1 : 2;
   const labelled = (band) => band > 0 && Math.round(low / step + band) % every === 0;
   const swatch = (colour, band) =>

@@ -55,7 +55,9 @@ export function drawPlan() {
   const view = (plan.view = plan.placing && !sized && placed.length < 3 ? null : viewOf(live.house, placed, $("legend").clientWidth - 36));
   const hung = [...new Set(placed.map((sensor) => sensor.position[2] ?? 0))].sort((a, b) => a - b);
   const heights = map && (!plan.placing || hung.length > 5) ? map.z : hung.length ? hung : [0];
-  const height = nearest(heights, plan.height ?? live.coldest_place?.point?.[2] ?? 0);
+  const atHeight = (z) => placed.filter((sensor) => nearest(heights, sensor.position[2] ?? 0) === z);
+  const fullest = heights.reduce((best, z) => (atHeight(z).length > atHeight(best).length ? z : best));
+  const height = nearest(heights, plan.height ?? fullest);
 
   $("place").setAttribute("aria-pressed", plan.placing);
   $("place").textContent = plan.placing ? "Done" : "Place sensors";
@@ -68,14 +70,16 @@ export function drawPlan() {
   show($("tray"), [unplaced.map((sensor) => sensor.name), plan.chosen], () => unplaced.map((sensor) => handle(sensor, "")));
   if (view) {
     Object.assign($("plan").style, { width: `${view.width}px`, height: `${view.height}px` });
-    drawMarkers(placed.filter((sensor) => nearest(heights, sensor.position[2] ?? 0) === height), heights, height);
+    drawMarkers(atHeight(height));
   }
   const hatched = drawField(view && map, height);
+  const spot = !plan.placing && live.coldest_place?.point;
   const notes = [
     !view && !plan.placing && "There is no plan yet, since no sensor has a place.",
     view && !map && (placed.length < 2 ? "A map needs two placed sensors." : live.waiting.map ?? "The map is on its way."),
     map && plan.quantity === "std" && "Nine times in ten, a sensor there would be within this of the map.",
-    map && plan.quantity !== "std" && `The map is of ${clock(live.map_time)}. The ring marks the coldest place.`,
+    map && plan.quantity !== "std" && `The map is of ${clock(live.map_time)}.`,
+    map && spot && `The ring marks the coldest place${heights.length > 1 ? `, which is ${+spot[2].toFixed(1)} m up` : ""}.`,
     hatched && "Stripes are past a threshold.",
     view?.stretched && "Not to scale.",
     view && unplaced.length && `${count(unplaced.length, "sensor")} still to be placed.`,
@@ -91,7 +95,7 @@ function drawControls(heights, height, mapped) {
   };
   show($("plan-controls"), [heights, height, mapped, plan.quantity], () => [
     heights.length > 1 && segments(heights.map((z) => [z, `${+z.toFixed(2)} m`]), height, set("height")),
-    mapped && segments([["temperature", "Air"], ["std", "Doubt"]], plan.quantity, set("quantity")),
+    mapped && segments([["temperature", "Air"], ["std", "Uncertainty"]], plan.quantity, set("quantity")),
   ]);
 }
 
@@ -111,10 +115,10 @@ function drawField(map, height) {
   return Boolean(rows?.flat().some(past));
 }
 
-function drawMarkers(sensors, heights, height) {
+function drawMarkers(sensors) {
   const { coldest_place: coldest, house, thresholds } = state.live;
   const { xs, upright } = plan.view;
-  const ring = !plan.placing && coldest?.point && nearest(heights, coldest.point[2]) === height && coldest.point;
+  const ring = !plan.placing && coldest?.point;
   const end = (far) => `${house.bearing == null ? "" : `${COMPASS[Math.round(house.bearing / 45 + (far ? 0 : 4)) % 8]} end, `}x = ${plain(xs[+far], 0)} m`;
   const basis = sensors.map(({ heard, humidity, ...sensor }) => (plan.placing ? [sensor.name, sensor.position] : sensor));
   show($("markers"), [basis, ring, plan.view, plan.placing, plan.chosen, house, thresholds], () => [

@@ -26,7 +26,7 @@ export function drawSettings() {
   $("settings").firstElementChild.disabled = state.status.role !== "admin";
   for (const label of document.querySelectorAll(".unit")) label.textContent = unit();
   show($("zones"), 0, () => Intl.supportedValuesOf("timeZone").map((zone) => html("option", { value: zone })));
-  show($("training"), training, () => Object.entries(training).map(([part, verdict]) => caption(`The ${part}’s model: ${verdict}`)));
+  show($("training"), training, () => Object.entries(training).map(([part, verdict]) => caption(part === "files" ? verdict : `The ${part}’s model: ${verdict}`)));
   drawDeliveries(state.status);
   show($("tokens"), tokens, () => list(tokens.map(tokenLine)));
 }

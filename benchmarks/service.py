@@ -1,0 +1,147 @@
+"""The live service's speed, over HTTP on loopback, with simulated readings.
+
+Usage: python benchmarks/service.py ingest     (beside bare SQLite)
+       python benchmarks/service.py alert      (50 houses, while they are being trained)
+       python benchmarks/service.py view       (a year stored beside a week)
+       python benchmarks/service.py memory     (under steady load)
+"""
+
+import itertools
+import json
+import statistics
+import sys
+import tempfile
+import time
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+from datetime import UTC, datetime
+from pathlib import Path
+
+import psutil
+from service_harness import Served, simulated_site, until
+
+from thermafield.io.database import Database
+from thermafield.service.analysis.results import Present
+from thermafield.service.analysis.worker import run_here
+from thermafield.service.setup import read_setup
+
+SENSORS = [f"S{number:02}" for number in range(1, 25)]
+
+
+def ingest(root: Path) -> None:
+    """Both sides commit each batch with the same schema and settings. Bare SQLite is handed ready-made rows."""
+    for name in ("site", "bare"):
+        (root / name).mkdir()
+    numbers, start = itertools.count(), round(time.time() * 1000) - 20 * 3600_000
+
+    def batch(size: int) -> list[tuple[int, int, float]]:
+        return [(start + 100 * (n // 24), n % 24 + 1, 5 + n % 997 / 100) for n in itertools.islice(numbers, size)]
+
+    def as_json(rows: list[tuple[int, int, float]]) -> bytes:
+        stamps = {at: datetime.fromtimestamp(at / 1000, UTC).isoformat() for at in {row[0] for row in rows}}
+        return json.dumps(
+            [{"sensor": SENSORS[n - 1], "time": stamps[at], "temperature": v} for at, n, v in rows]
+        ).encode()
+
+    print("batch  senders  bare SQLite/s  service/s  ratio")
+    with Served(root, [root / "site"]) as served, closing(Database(root / "bare")) as bare:
+        # The first readings start the workers, whose imports would take a core from whichever side is being timed.
+        served.client().post([{"sensor": name, "temperature": 5, "time": start - 1} for name in SENSORS])
+        served.client().post([{"sensor": "now", "temperature": 5}])
+        until(lambda: served.client().ask("GET", "/api/sites/site")[1]["training"])
+
+        def send(bodies: list[bytes]) -> int:
+            client = served.client()
+            return sum(client.post(body)[1]["stored"] for body in bodies)
+
+        for size, senders in itertools.product((100, 1000, 10_000), (1, 4)):
+            rates = []
+            for _ in range(5):
+                batches = [batch(size) for _ in range(min(200, 80_000 // size))]
+                bodies, total = [as_json(rows) for rows in batches], size * len(batches)
+                began = time.perf_counter()
+                for rows in batches:
+                    bare.connection.execute("BEGIN")
+                    bare.connection.executemany("INSERT INTO readings VALUES (?, ?, ?)", rows)
+                    bare.connection.execute("COMMIT")
+                between = time.perf_counter()
+                with ThreadPoolExecutor(senders) as pool:
+                    assert sum(pool.map(send, [bodies[n::senders] for n in range(senders)])) == total
+                rates.append((total / (between - began), total / (time.perf_counter() - between)))
+            theirs, ours = map(statistics.median, zip(*rates, strict=True))
+            print(f"{size:5}  {senders:7}  {theirs:13,.0f}  {ours:9,.0f}  {ours / theirs:5.2f}")
+
+
+def alert(root: Path) -> None:
+    """Every sensor reports every five seconds, and one house after another gets a frost."""
+    sites = [root / f"house{number:02}" for number in range(50)]
+    for number, site in enumerate(sites):
+        simulated_site(site, days=14, minutes=10, seed=number)
+    with Served(root, sites) as served:
+        client, sent = served.client(), {}
+
+        def trained() -> int:
+            return len(list((root / "state" / "models").glob("*/*.npz")))
+
+        until(trained)
+        before = trained()
+        for turn in range(200):
+            site = sites[turn * 13 % 50].name
+            readings = [{"site": site, "sensor": name, "temperature": 12 + turn % 7 / 10} for name in SENSORS]
+            if turn >= 50 and turn % 3 == 0:
+                readings[0]["temperature"], sent[site] = -1.0, time.monotonic()
+            assert client.post(readings)[0] == 200
+            time.sleep(0.1)
+        waits = [until(lambda: served.inbox.when(f"Frost in {site}")) - at for site, at in sent.items()]  # noqa: B023
+        print(f"{len(waits)} frosts: median {statistics.median(waits):.2f} s, slowest {max(waits):.2f} s to the alert")
+        print(f"Houses trained when it began: {before}; when it ended: {trained()}")
+
+
+def view(root: Path) -> None:
+    """The page asks for the house, its map and its last day. A worker makes the map."""
+    sites = {"week": 7, "year": 365}
+    for name, days in sites.items():
+        simulated_site(root / name, days, minutes=5)
+    timings: dict[tuple[str, str], list[float]] = {}
+    with Served(root, [root / name for name in sites]) as served:
+        client = served.client()
+        until(lambda: all(client.ask("GET", f"/api/sites/{name}")[1]["tonight"] for name in sites), 600)
+        for _, name in itertools.product(range(25), sites):
+            began = time.perf_counter()
+            live = [client.ask("GET", f"/api/sites/{name}{part}") for part in ("", "/map", "/history")]
+            timings.setdefault(("the page's requests", name), []).append(time.perf_counter() - began)
+            assert all(status == 200 for status, _ in live)
+            setup, latest = (
+                read_setup(root / name),
+                {each["name"]: each["temperature"] for each in live[0][1]["sensors"]},
+            )
+            began = time.perf_counter()
+            run_here(
+                "picture:take_picture",
+                Present(root / name, setup.site, setup.sensors, time.time(), latest, False),
+                None,
+            )
+            timings.setdefault(("making the map", name), []).append(time.perf_counter() - began)
+    for what in dict.fromkeys(what for what, _ in timings):
+        week, year = (1000 * statistics.median(timings[what, name]) for name in sites)
+        print(f"{what}: {week:.1f} ms with a week, {year:.1f} ms with a year, ratio {year / week:.2f}")
+
+
+def memory(root: Path) -> None:
+    """A year of 5-minute readings arrives a day at a time, and the dashboard is asked after each."""
+    simulated_site(root / "site", days=2, minutes=5)
+    with Served(root, [root / "site"]) as served:
+        client, process, start = served.client(), psutil.Process(served.process.pid), time.time() - 368 * 86_400
+        for day in range(1, 366):
+            times = [start + day * 86_400 + 300 * row for row in range(288)]
+            client.post([{"sensor": name, "time": at, "temperature": 12.5} for at in times for name in SENSORS])
+            client.post([{"sensor": name, "temperature": 12 + day % 9 / 10} for name in SENSORS])
+            for part in ("", "/map", "/history"):
+                client.ask("GET", f"/api/sites/site{part}")
+            if day in (7, 30, 91, 182, 365):
+                print(f"after {day:3} days: {process.memory_info().rss / 1e6:.0f} MB")
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as scratch:
+        {"ingest": ingest, "alert": alert, "view": view, "memory": memory}[sys.argv[1]](Path(scratch))

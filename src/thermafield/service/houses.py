@@ -1,0 +1,74 @@
+"""All the houses of a service, and batches of readings that may be for several of them."""
+
+from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import dataclass
+from itertools import repeat
+from typing import Any
+
+from thermafield.service.house import House, StorageError
+from thermafield.service.inputs.readings import NOT_A_READING, Receipt, Refusal, RefusalError, Value
+
+Numbered = Iterable[tuple[int, Any]]
+
+
+@dataclass(frozen=True)
+class Batch:
+    """Readings that the alarm has seen, and that are not on the disk yet."""
+
+    source: str
+    shares: dict[House, tuple[list[Value], list[Refusal]]]
+    homeless: list[Refusal]
+
+    def store(self) -> Receipt:
+        """Raises `StorageError`, once every house has had its turn."""
+        receipt, failure = Receipt(refused=list(self.homeless)), None
+        for house, (values, refused) in self.shares.items():
+            try:
+                share = house.store(values)
+            except StorageError as error:
+                failure = error
+                continue
+            share.refused += refused
+            receipt.include(share)
+            if share.refused:
+                house.drop(self.source, share.refused[0].reason, len(share.refused))
+        if failure:
+            raise failure
+        receipt.refused.sort(key=lambda refusal: refusal.index)
+        return receipt
+
+
+class Houses(dict[str, House]):
+    """By the name of the site's folder."""
+
+    def named(self, site: object) -> House:
+        """The only house may go unnamed. Raises `RefusalError`."""
+        if site is None and len(self) == 1:
+            return next(iter(self.values()))
+        if site is None:
+            raise RefusalError("This service has several sites, so the reading needs a `site`.")
+        if type(site) is not str or site not in self:
+            raise RefusalError("There is no such site. A site goes by the name of its folder.")
+        return self[site]
+
+    def notice(self, readings: list[Any], source: str) -> Batch:
+        """Shows the readings to the alarm. It does not touch the disk, so a slow one holds up no alert."""
+        shares, homeless = self._share_out(readings)
+        return Batch(source, {house: house.notice(share) for house, share in shares.items()}, homeless)
+
+    def _share_out(self, readings: list[Any]) -> tuple[dict[House, Numbered], list[Refusal]]:
+        # Nearly every batch is all for one house, which can be seen without a loop in Python.
+        with suppress(TypeError, ValueError):
+            [site] = set(map(dict.get, readings, repeat("site")))
+            return {self.named(site): enumerate(readings)}, []
+        shares: dict[House, list[tuple[int, Any]]] = {}
+        homeless = []
+        for index, reading in enumerate(readings):
+            try:
+                if not isinstance(reading, dict):
+                    raise RefusalError(NOT_A_READING)
+                shares.setdefault(self.named(reading.get("site")), []).append((index, reading))
+            except RefusalError as refusal:
+                homeless.append(Refusal(index, str(refusal)))
+        return dict(shares), homeless

@@ -1,0 +1,129 @@
+"""`thermafield serve` as a process of its own."""
+
+import os
+import re
+import socket
+import subprocess
+import sys
+from contextlib import contextmanager
+
+import httpx
+import pytest
+
+from thermafield.io.database import stored_readings
+from thermafield.service.demo import Demo
+from thermafield.service.running import greet
+from thermafield.service.state import State
+
+
+@contextmanager
+def served(*arguments, lines):
+    command = [sys.executable, "-m", "thermafield", "serve", "--port", "0", *map(str, arguments)]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, encoding="utf-8") as process:
+        try:
+            yield process, "".join(process.stdout.readline() for _ in range(lines))
+        finally:
+            process.kill()
+
+
+def client(greeting, token):
+    address = re.search(r"http://127\.0\.0\.1:\d+", greeting)[0]
+    return httpx.Client(base_url=address, headers={"Authorization": f"Bearer {token}"}, trust_env=False, timeout=90)
+
+
+def test_first_start_a_kill_and_a_clean_stop(cli, tmp_path, inbox, until):
+    site = tmp_path / "north"
+    site.mkdir()
+    (tmp_path / "service.toml").write_text(f'[alerts]\nnotify = ["json://{inbox.host}"]\n', encoding="utf-8")
+    inbox.status = 500
+    with served(site, "--config", tmp_path / "service.toml", lines=5) as (process, greeting):
+        admin, _, sender = tokens = re.findall(r"tf_[\w-]+", greeting)
+        with client(greeting, sender) as sending:
+            assert sending.post("/api/readings", json={"sensor": "A", "temperature": -2}).json()["stored"] == 1
+        until(lambda: inbox.refused)
+        assert "Another service" in cli("serve", site, "--port", 0).err
+        assert cli("serve", site, "--backup", "copy").code == 0
+        made = re.search(r"tf_[\w-]+", cli("serve", site, "--new-token", "view").out)[0]
+        with client(greeting, made) as viewing:
+            until(lambda: viewing.get("/api/sites").is_success)
+        process.kill()
+        log = process.stderr.read()
+    assert stored_readings(tmp_path / "copy" / "north")["value"].tolist() == [-2]
+
+    inbox.status = 200
+    with served(site, "--config", tmp_path / "service.toml", lines=2) as (process, greeting):
+        with client(greeting, admin) as viewing:
+            assert viewing.get("/api/sites").json()[0]["coldest"] == -2
+        until(lambda: inbox.taken)
+        process.terminate()
+        log += greeting + "".join(process.communicate())
+        assert process.returncode == 0 or os.name == "nt"
+    assert [message["title"] for message in inbox.taken] == ["Frost in north"]
+    assert "Traceback" not in log
+    assert not [token for token in tokens if token in log]
+
+
+def test_under_systemd_no_token_goes_to_the_journal(rig, tmp_path, monkeypatch):
+    with (tmp_path / "journal").open("w", encoding="utf-8") as journal:
+        about = os.fstat(journal.fileno())
+        monkeypatch.setenv("JOURNAL_STREAM", f"{about.st_dev}:{about.st_ino}")
+        monkeypatch.setattr(sys, "stdout", journal)
+        said = []
+        greet(rig.service, "http://house", said.append)
+    assert "--new-token" in said[-1]
+    assert not rig.service.tokens.all()
+
+
+@pytest.mark.parametrize(
+    ("settings", "message"),
+    [
+        ('[alerts]\nsilent_after = "hunter2"', "alerts.silent_after: write a length of time"),
+        ('[alerts]\nnotfy = ["hunter2"]', "alerts.notfy: there is no such setting"),
+        ('[mqtt]\nhost = "127.0.0.1"\npassword = "hunter2"', "add a [[mqtt.sources]] table"),
+        ('[mqtt]\nhost = "127.0.0.1"\npassword = hunter2', "line 3"),
+        ('[mqtt]\nhost = "127.0.0.1"\n[[mqtt.sources]]\npreset = "zigbee"', "the presets are zigbee2mqtt"),
+        ('[mqtt]\nhost = "127.0.0.1"\n[[mqtt.sources]]\ntopic = "a/#/b"\nsensor = "a"', "# the last one"),
+        ('[heartbeat]\nurl = "hunter2"', "must start with http"),
+    ],
+)
+def test_a_mistake_in_the_settings_is_named_and_no_value_is_quoted(cli, tmp_path, settings, message):
+    (tmp_path / "service.toml").write_text(settings, encoding="utf-8")
+    run = cli("serve", tmp_path, "--config", "service.toml", "--port", 0)
+    assert (run.code, message in run.err, "hunter2" in run.err) == (2, True, False), run.err
+
+
+def test_mistakes_on_the_command_line(cli, tmp_path):
+    for name in ("a/house", "b/house"):
+        (tmp_path / name).mkdir(parents=True)
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        for arguments, message in {
+            (): "or else --demo",
+            ("nowhere",): "no such folder",
+            ("a/house", "b/house"): "same name",
+            ("b/house", "--backup", "copy"): "no such database",
+            ("a/house", "--port", taken.getsockname()[1]): "Cannot listen",
+        }.items():
+            run = cli("serve", *arguments)
+            assert (run.code, message in run.err) == (2, True), run.err
+    assert not (tmp_path / "nowhere").exists()
+
+
+@pytest.mark.skipif(os.name == "nt", reason="Windows has other permissions")
+def test_only_its_owner_can_read_the_state_folder(tmp_path):
+    State(tmp_path / "state").close()
+    assert not (tmp_path / "state").stat().st_mode & 0o077
+    assert not (tmp_path / "state" / "service.toml").stat().st_mode & 0o077
+
+
+def test_the_demo_is_labelled_as_simulated_and_has_a_past(make_rig):
+    rig = make_rig(sensors="", site="")
+    demo = Demo(rig.clock.now)
+    rig.stack.close()
+    for path in rig.folder.iterdir():
+        path.unlink()
+    demo.make_site(rig.folder)
+    rig.start()
+    demo.fill_past(rig.house)
+    [summary] = rig.serve().view.get("/api/sites").json()
+    assert (summary["simulated"], summary["reporting"]) == (True, 24)
+    assert None not in rig.view.get("/api/sites/north/history?hours=400").json()["lowest"][:-1]

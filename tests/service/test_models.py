@@ -1,0 +1,186 @@
+"""The map, the outlook and training inside the service."""
+
+import io
+import os
+
+import numpy as np
+import pandas as pd
+import pytest
+import xarray as xr
+
+from thermafield.core.errors import InputError
+from thermafield.core.schema import make_readings
+from thermafield.service.analysis.training import Learnt, contest
+from thermafield.service.analysis.worker import JobError, Worker, run_here
+
+LIVE = "/api/sites/north"
+
+
+def test_the_map_the_coldest_place_and_the_outlook_then_a_virtual_sensor(lived_in):
+    rig = lived_in.serve()
+    rig.analyse()
+    live, field = rig.view.get(LIVE).json(), rig.view.get(f"{LIVE}/map").json()
+    assert (live["waiting"], live["troubles"]) == ({}, [])
+    assert live["coldest_place"]["place"] == "the area near A"
+    assert np.shape(field["temperature"]) == (1, len(field["y"]), len(field["x"]))
+    assert field["temperature"][0][0][0] == pytest.approx(6.0, abs=0.5)
+    assert live["tonight"]["lowest"] == pytest.approx(1.0, abs=1.0)
+    assert live["tonight"]["chance"] > 0.5
+
+    rig.live(3, A=None)
+    rig.analyse()
+    [gone, *_] = rig.view.get(LIVE).json()["sensors"]
+    assert (gone["health"], gone["temperature"]) == ("silent", None)
+    assert gone["estimate"] == pytest.approx(rig.house.latest()["B"] - 3, abs=0.5)
+    rig.live(3, A=None)
+    rig.analyse()
+    assert "Frost" in rig.look(), "the corner freezes, and only its virtual sensor knows"
+    assert min(rig.house.latest().values()) > 2
+
+
+def test_a_door_left_open_alerts_at_once_and_stays_on_the_map(lived_in):
+    lived_in.analyse()
+    lived_in.look()
+    for _ in range(3):
+        lived_in.clock.now += 600
+        lived_in.report(A=6.0, B=9.0, C=8.5, D=-9.0 - lived_in.clock.now % 0.7)
+        assert lived_in.service.analyst.next_picture(run_here)
+        lived_in.look()
+        assert "D reads -9" in lived_in.incidents()["frost", ""].text
+        assert lived_in.house.picture.coldest.place == "the area near D"
+
+
+def test_a_stuck_sensor_is_faulty_for_as_long_as_it_is_stuck(lived_in):
+    for hours in (8, 48):
+        lived_in.live(hours, B=9.0)
+        assert lived_in.service.analyst.next_picture(run_here)
+        lived_in.look()
+        assert "in doubt" in lived_in.incidents()["faulty", "B"].text
+
+
+def test_a_new_or_a_moved_sensor_is_on_the_map_before_training_has_caught_up(lived_in):
+    lived_in.analyse()
+    lived_in.clock.now += 10
+    lived_in.report(E=3.0)
+    lived_in.house.edit({"position:E": [5, 2.5, 1]})
+    assert lived_in.service.analyst.next_picture(run_here)
+    assert lived_in.house.picture.coldest.place == "the area near E"
+
+
+def test_models_that_fail_hold_up_no_alert_and_are_announced_in_the_end(rig, monkeypatch):
+    monkeypatch.setattr("thermafield.service.analysis.picture.recent_readings", lambda *_: 1 / 0)
+    monkeypatch.setattr("thermafield.service.analysis.training.whole_record", lambda *_: 1 / 0)
+    rig.report(A=6.0, B=6.0, C=6.0, D=6.0)
+    rig.analyse()
+    assert rig.pass_time(15, A=0.0, B=6.0, C=6.0, D=6.0) == ["Frost", "The map is failing, and 1 more"]
+
+
+def test_a_broken_export_in_the_folder_does_not_cost_the_outlook(lived_in):
+    (lived_in.folder / "old.csv").write_text("time,temperature\n2025-03-30 01:50,5\n2025-03-30 02:30,5\n", "utf-8")
+    lived_in.analyse()
+    assert lived_in.house.tonight
+    assert "old.csv" in lived_in.service.analyst.models["north"].verdicts["files"]
+
+
+def test_a_young_site_waits_for_its_outlook_and_says_why(web):
+    web.report(A=6.0, B=7.0)
+    web.analyse()
+    live = web.view.get(LIVE).json()
+    assert (live["troubles"], live["tonight"]) == ([], None)
+    assert "too little" in live["waiting"]["outlook"]
+    assert web.view.get(f"{LIVE}/map").status_code == 200
+
+
+@pytest.mark.parametrize(("new_error", "winner"), [(0.9, "new"), (1.0, "new"), (1.1, "old"), (np.nan, "old")])
+def test_a_new_model_replaces_the_old_only_if_it_is_no_worse_on_readings_that_neither_saw(new_error, winner):
+    times = pd.date_range("2026-01-01", periods=5 * 24, freq="h")
+    readings, seen = make_readings(pd.DataFrame({"A": np.arange(len(times)) % 24}, times)), {}
+
+    def fit(part):
+        seen["learnt"] = part.sizes["time"]
+        return "new"
+
+    def error(model, _, start):
+        seen["scored from"] = start
+        return new_error if model == "new" else 1.0
+
+    assert contest(readings, Learnt("old", times[48].timestamp()), fit, error)[0].model == winner
+    assert seen == {"learnt": 96, "scored from": 96}
+
+
+def test_after_a_restart_the_saved_forecaster_is_the_one_to_beat(lived_in):
+    lived_in.analyse()
+    lived_in.restart()
+    lived_in.live(24)
+    assert lived_in.service.analyst.next_outlook(run_here)
+    assert lived_in.house.tonight
+    for _ in range(2):
+        lived_in.analyse()
+        verdicts = lived_in.service.analyst.models["north"].verdicts
+        lived_in.live(24)
+    assert all("the new one was off by" in verdicts[part] for part in ("map", "outlook"))
+    assert len(list((lived_in.root / "state" / "models" / "north").iterdir())) == 1
+
+
+def test_a_worker_that_dies_or_hangs_costs_one_call():
+    worker = Worker(niceness=0, timeout=120)
+    try:
+        assert worker.run("worker:os.getpid") != os.getpid()
+        with pytest.raises(JobError, match="ValueError"):
+            worker.run("worker:signal.Signals", -1)
+        with pytest.raises(JobError, match="died"):
+            worker.run("worker:os._exit", 1)
+        worker.timeout = 0.01
+        with pytest.raises(JobError, match="too long"):
+            worker.run("window:time.sleep", 600)
+    finally:
+        worker.end()
+
+
+def test_history_leaves_out_fault_codes_and_keeps_the_lowest_reading(web):
+    web.pass_time(30, every=1, A=[6.0, 85.0, 1.5], B=7.0, outside=-2.0)
+    history = web.view.get(f"{LIVE}/history?hours=1").json()
+    assert (history["lowest"][:4], history["highest"][3], history["outside"][3]) == ([None, None, 1.5, 1.5], 7, -2)
+    assert 1.5 < history["sensors"]["A"][3] < 6
+
+
+def test_downloads(lived_in, tmp_path):
+    rig = lived_in.serve()
+    rig.clock.now += 60
+    rig.report(**{"=cmd()": 85.0})
+    answers = {
+        name: rig.view.get(f"{LIVE}/downloads/{name}?days=1") for name in ("readings.csv", "report.html", "field.nc")
+    }
+    assert all(answer.headers["content-disposition"].startswith("attachment") for answer in answers.values())
+    table = pd.read_csv(io.BytesIO(answers["readings.csv"].content))
+    assert len(table) == 4 * 48 + 1
+    assert table.iloc[-1].tolist() == ["2026-02-14T21:01:00+01:00", "'=cmd()", "temperature", 85.0, "fault-code"]
+    assert "near A" in answers["report.html"].text
+    (tmp_path / "field.nc").write_bytes(answers["field.nc"].content)
+    with xr.open_dataset(tmp_path / "field.nc") as field:
+        assert float(field["temperature"].min()) == pytest.approx(1.0, abs=0.5)
+    assert rig.admin.get(f"{LIVE}/backup").content.startswith(b"SQLite format 3")
+
+
+def test_a_dropped_export_keeps_all_25_hours_of_the_autumn_clock_change_and_raises_no_alert(web):
+    clock = pd.date_range("2025-10-26", "2025-10-26 23:50", freq="10min", tz="Europe/Berlin")
+    export = "Time;Temperature (°F);Lux\n" + "".join(f"{time:%d.%m.%Y %H:%M};23,0;5\n" for time in clock)
+
+    def drop(text, name="../Bench.csv"):
+        return web.send.post(f"{LIVE}/imports", params={"name": name}, content=text.encode())
+
+    done = drop(export).json()
+    assert (done["stored"], done["sensors"], len(done["left_out"])) == (150, ["Bench"], 1)
+    assert drop(export).json()["repeated"] == 150
+    assert web.pass_time(40, A=6.0, B=6.0, C=6.0, D=6.0) == []
+    assert web.view.get(LIVE).json()["sensors"][-1]["health"] == "imported"
+    impossible = drop("Time,Temperature\n2025-03-30 01:50,5\n2025-03-30 02:30,5\n2025-03-30 03:10,5\n", "spring.csv")
+    assert impossible.status_code == 409
+    assert impossible.json()["detail"].startswith("spring.csv, row 3")
+
+
+def test_an_export_with_no_zone_is_refused_until_the_site_has_one(make_rig, tmp_path):
+    (tmp_path / "a.csv").write_text("time,temperature\n2026-01-01 10:00,5\n2026-01-01 10:10,5\n", encoding="utf-8")
+    setup = make_rig(site="").house.setup
+    with pytest.raises(InputError, match="time zone"):
+        run_here("files:read_upload", tmp_path / "a.csv", tmp_path, setup.site, setup.sensors)
