@@ -21,9 +21,9 @@ from thermafield.core.units import TemperatureDisplay
 from thermafield.field.base import Reconstructor
 from thermafield.forecast.ahead import Ahead
 from thermafield.forecast.base import Forecaster
-from thermafield.forecast.calibration import QUANTILES
+from thermafield.forecast.calibration import QUANTILE_NAMES, QUANTILES
 from thermafield.forecast.frost import frost_risk
-from thermafield.forecast.leads import Span, span_text
+from thermafield.forecast.leads import Span, leads_in, parse_span, span_text
 from thermafield.forecast.registry import forecaster
 from thermafield.forecast.result import OLD_READING, Forecasts
 
@@ -120,15 +120,17 @@ def outlook(
 ) -> Outlook:
     """From the last row of `readings` on, over the crop, the air between the sensors and removed sensors included.
 
-    With no fitted `model`, `auto` is fitted for `horizon`, by default through the next morning. `below` is by default
-    the site's frost threshold. Given the time `now`, the outlook says if the readings are old.
+    With no fitted `model`, `auto` is fitted for `horizon`, by default through the next morning. A fitted model's
+    forecast is cut to `horizon` if that is shorter. `below` is by default the site's frost threshold.
+    Given the time `now`, the outlook says if the readings are old.
     """
     limits = site_of(readings).thresholds
     threshold = limits.frost if below is None else below
     if not np.isfinite(threshold):
         raise InputError(f"{threshold} is not a temperature.", "Give the threshold in °C.")
     model = model or forecaster().fit(readings, horizon or through_the_morning(readings), ahead)
-    made = model.latest(readings, ahead)
+    leads = leads_in(parse_span(horizon), model.step) if horizon else model.leads
+    made = model.latest(readings, ahead).up_to(min(leads, model.leads))
     forecast = made.as_prediction(readings)
     place, path, draws = _coldest(readings, made, reconstructor)
     risk, lowest = frost_risk(draws, model.step, threshold), _lowest(draws)
@@ -141,12 +143,12 @@ def outlook(
         notes.append(f"The last reading is {span_text(age)} old, and the forecast starts from then.")
     if path.argmin() == len(path) - 1 and len(path) > 1:
         notes.append("It will still be getting colder when the horizon ends, so a longer one may show a lower minimum.")
-    bands = {f"q{100 * level:02.0f}": band for level, band in zip(QUANTILES, _bands(draws, made), strict=True)}
+    bands = dict(zip(QUANTILE_NAMES, _bands(draws, made), strict=True))
     return Outlook(
         model=made.model,
         origin=iso_time(readings, origin),
         until=iso_time(readings, times[-1]),
-        place=place.name if readings.sizes["sensor"] > 1 else "the air",
+        place=place.name if readings.sizes["sensor"] > 1 else "the house",
         sensor=place.sensor,
         point=None if np.isnan(place.x) else (place.x, place.y, place.z),
         lowest=lowest.value,
@@ -205,10 +207,11 @@ def _coldest(readings: xr.Dataset, made: Forecasts, method: Reconstructor | str)
 
 def _bands(draws: Floats, made: Forecasts) -> Floats:
     """(quantile, lead), as smooth as those at the sensors."""
-    outputs = made.calibration.outputs
-    bands = np.quantile(draws[:, :-2], QUANTILES, axis=0)
+    knots, leads = made.calibration.outputs.knots, made.leads
+    knots = np.append(knots[knots < leads[-1]], leads[-1])
     middle = draws[:, :-2].mean(axis=0)
-    smooth: Floats = middle + (bands - middle)[:, outputs.knots - 1] @ outputs.interpolation[:-2, :-2]
+    offsets = np.quantile(draws[:, knots - 1], QUANTILES, axis=0) - middle[knots - 1]
+    smooth: Floats = middle + np.array([np.interp(leads, knots, offset) for offset in offsets])
     return smooth
 
 
@@ -223,7 +226,7 @@ def _age(readings: xr.Dataset, made: Forecasts, now: datetime | None) -> pd.Time
     if now is None:
         return pd.Timedelta(0)
     moment = pd.Timestamp(now.astimezone()).tz_convert("UTC") if zone_of(readings) else pd.Timestamp(now)
-    return moment.tz_localize(None) - pd.Timestamp(made.past.times[made.origins[0]])
+    return pd.Timedelta(moment.tz_localize(None) - made.past.times[made.origins[0]])
 
 
 def _wall_clock(time: str) -> pd.Timestamp:

@@ -23,7 +23,7 @@ from thermafield.forecast.leads import Span, leads_in, parse_span, span_text
 from thermafield.forecast.registry import forecaster
 from thermafield.quality.checks import checked, usable
 
-USUAL_MODELS = ("auto", "persistence", "yesterday")
+NAIVE_MODELS = ("persistence", "yesterday")
 USUAL_LEADS = ("10min", "30min", "1h", "3h", "12h", "24h")
 _MOST_VALUES = 1_500_000
 _FEWEST_ORIGINS = 40
@@ -48,7 +48,7 @@ class ForecastEvaluation:
 
 def evaluate_forecast(
     readings: xr.Dataset,
-    models: Sequence[str] | Mapping[str, Forecaster] = USUAL_MODELS,
+    models: Sequence[str] | Mapping[str, Forecaster] = ("auto", *NAIVE_MODELS),
     horizon: Span = "12h",
     leads: Sequence[Span] | None = None,
     train_share: float = 0.7,

@@ -36,6 +36,7 @@ class Auto(Forecaster):
     """`quick` fits several times as fast, with no trees, fewer site-wide variables and rougher intervals."""
 
     name = "auto"
+    direct_extremes = True
 
     def __init__(self, *, quick: bool = False) -> None:
         super().__init__(quick=quick)

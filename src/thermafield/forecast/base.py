@@ -34,6 +34,8 @@ class Forecaster(ABC):
     name: ClassVar[str]
     held_out: ClassVar[float] = 0.2
     """The last share of the record, which `_fit` does not see and which calibrates the intervals."""
+    direct_extremes: ClassVar[bool] = False
+    """Whether `_outputs` forecasts the lowest and the highest value, and does not read them off the path."""
 
     step: pd.Timedelta
     leads: int
@@ -69,7 +71,7 @@ class Forecaster(ABC):
                 f"and the usable ones cover {span_text(rows * step)}.",
                 "Give a longer record.",
             )
-        self.calibration = Calibration.fit(past, *self._fit_and_test(past))
+        self.calibration = Calibration.fit(past, *self._fit_and_test(past), self.direct_extremes)
         return self
 
     def predict(self, readings: xr.Dataset, ahead: Ahead | None = None) -> xr.Dataset:

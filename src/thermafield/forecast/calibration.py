@@ -19,6 +19,7 @@ from thermafield.forecast.leads import Outputs, outputs_for, with_extremes
 from thermafield.forecast.past import Past, carried_forward, mean_of_known
 
 QUANTILES = (0.05, 0.1, 0.25, 0.5, 0.75, 0.9, 0.95)
+QUANTILE_NAMES = tuple(f"q{100 * level:02.0f}" for level in QUANTILES)
 MOST_PATHS = 1500
 DAYS_COMPARED = 12
 
@@ -44,10 +45,13 @@ class Calibration:
     """(path,) the hour of the day at which each of those forecasts was made."""
 
     @classmethod
-    def fit(cls, past: Past, origins: Ints, sensors: Ints, forecasts: Floats) -> Self:
-        """From (path, output) forecasts, and the origin and the sensor of each."""
+    def fit(cls, past: Past, origins: Ints, sensors: Ints, forecasts: Floats, direct_extremes: bool) -> Self:
+        """From (path, output) forecasts, and the origin and the sensor of each.
+
+        Extremes that were forecast directly stay the median. Those read off a path are corrected for their bias.
+        """
         outputs = outputs_for(forecasts.shape[1] - 2, past.step)
-        errors = past.after(origins, np.arange(1, outputs.leads + 1), sensors) - forecasts[:, :-2]
+        errors: Floats = past.after(origins, np.arange(1, outputs.leads + 1), sensors) - forecasts[:, :-2]
         seen = np.isfinite(errors).mean(axis=1)
         kept = (seen > 0) & (seen >= min(0.8, np.median(seen[seen > 0]) if seen.any() else 1))
         if kept.sum() < _FEWEST_PATHS:
@@ -69,6 +73,10 @@ class Calibration:
         # A few days show only some of the weather, and their bias is mostly chance. That of the extremes is not.
         bias = np.concatenate([np.zeros(outputs.leads), np.median(shapes[:, -2:], axis=0)])
         shapes, hours = (shapes - bias) * (1 + 1.5 / days), past.hour[origins]
+        if direct_extremes:
+            medians = np.array([np.median(shapes[_nearest(hours, hour), -2:], axis=0) for hour in range(24)])
+            shapes[:, -2:] -= medians[hours.round().astype(int) % 24]
+            bias[:] = 0
         if days < _DAYS_TO_TRUST_SKEW:
             shapes, hours = np.concatenate([shapes, -shapes]), np.tile(hours, 2)
         return cls(outputs.knots, powers, usual, (shapes + bias).astype(np.float32), hours)
@@ -98,8 +106,7 @@ class Calibration:
 
     def _near(self, hour: int) -> tuple[Floats, Floats]:
         if hour not in self._by_hour:
-            apart = np.abs((self.hours - hour + 12) % 24 - 12)
-            draws = self.shapes[np.argsort(apart, kind="stable")[: max(_DRAWS, len(apart) // 4)]]
+            draws = self.shapes[_nearest(self.hours, hour)]
             modelled = np.quantile(draws[:, self.outputs.modelled], QUANTILES, axis=0)
             self._by_hour[hour] = draws, modelled @ self.outputs.interpolation
         return self._by_hour[hour]
@@ -125,6 +132,11 @@ class Calibration:
         return size
 
 
+def _nearest(hours: Floats, hour: int) -> Ints:
+    """The paths that began nearest to this hour of the day."""
+    return np.argsort(np.abs((hours - hour + 12) % 24 - 12), kind="stable")[: max(_DRAWS, len(hours) // 4)]
+
+
 def _unrest(past: Past, origins: Ints, sensors: Ints, knots: Ints) -> Floats:
     """(path, modelled output, measure) logarithms of how unsettled the temperature was before each origin.
 
@@ -147,7 +159,9 @@ def _unrest(past: Past, origins: Ints, sensors: Ints, knots: Ints) -> Floats:
     ragged = mean_of_known(np.abs(np.diff(recent, 2)))
     last_day = origins[:, None] - np.arange(0, day, half_hour)
     departure = mean_of_known(np.abs(at(last_day) - at(last_day - day)))
-    return np.log(_QUIET + np.stack(np.broadcast_arrays(*spreads, ragged[:, None], departure[:, None]), axis=-1))
+    measures = np.stack(np.broadcast_arrays(*spreads, ragged[:, None], departure[:, None]), axis=-1)
+    unrest: Floats = np.log(_QUIET + measures)
+    return unrest
 
 
 def _fit_powers(unrest: Floats, sizes: Floats, days: int) -> Floats:

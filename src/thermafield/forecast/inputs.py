@@ -24,7 +24,7 @@ def choose_inputs(past: Past, few: bool) -> tuple[Inputs, list[str]]:
     scales = {name: _scale(past.factors[:, column]) for column, name in enumerate(past.factor_names)}
     varying = dict([(name, scale) for name, scale in scales.items() if scale[1] > 1e-9][:_MOST_CANDIDATES])
     most, in_detail = (3, 1) if few else (_MOST_FACTORS, _MOST_IN_DETAIL)
-    inputs = Inputs(float(mean_of_known(past.observed.ravel())), varying, min(in_detail, len(varying)), {})
+    inputs = Inputs(varying, min(in_detail, len(varying)), {})
     if len(varying) > in_detail:
         inputs = replace(inputs, factors={name: varying[name] for name in _ranked(past, inputs)[:most]})
     schedules, notes = _schedules(past)
@@ -33,7 +33,7 @@ def choose_inputs(past: Past, few: bool) -> tuple[Inputs, list[str]]:
 
 def house_predictors(past: Past, outputs: Outputs, inputs: Inputs) -> Predictors:
     """Of the mean of the sensors."""
-    seen = np.isfinite(past.observed).any(axis=1, keepdims=True)
+    seen = np.isfinite(mean_of_known(past.observed))[:, None]
     return Predictors(past, mean_of_known(past.temperature)[:, None], seen, outputs, inputs)
 
 

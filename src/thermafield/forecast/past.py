@@ -11,7 +11,8 @@ from thermafield.core.arrays import Bools, Floats, Ints, Times
 from thermafield.core.clock import hour_of_day
 from thermafield.core.schema import sensor_names
 from thermafield.forecast.ahead import Ahead
-from thermafield.quality.checks import usable
+from thermafield.quality.checks import time_by_sensor, usable
+from thermafield.timeseries import windows
 
 DAY = pd.Timedelta("1D")
 FACTOR_LIFE = pd.Timedelta("3h")
@@ -52,20 +53,19 @@ class Past:
 
     def after(self, origins: Ints, leads: Ints, sensors: Ints | None = None) -> Floats:
         """(origin, lead, sensor) the real readings that followed; (origin, lead) given one sensor for each origin."""
-        rows = origins[:, None] + leads
-        inside, rows = rows < len(self), np.minimum(rows, len(self) - 1)
         if sensors is None:
-            return np.where(inside[..., None], self.observed[rows], np.nan)
-        return np.where(inside, self.observed[rows, sensors[:, None]], np.nan)
+            return windows.ahead(self.observed, leads, origins)
+        return windows.ahead(self.observed.ravel(), leads * len(self.sensors), origins * len(self.sensors) + sensors)
 
     def day_before(self, origins: Ints, leads: int) -> Floats:
         """(origin, lead, sensor) the last known temperature at each lead's time of day."""
-        rows = origins[:, None] + np.arange(leads) % self.per_day + 1 - self.per_day
-        return np.where((rows >= 0)[..., None], self.temperature[rows.clip(0)], np.nan)
+        return windows.ahead(self.temperature, np.arange(leads) % self.per_day + 1 - self.per_day, origins)
 
     def silence(self, origins: Ints) -> Ints:
         """(origin, sensor) rows since the last usable reading."""
-        return origins[:, None] - latest_row(np.isfinite(self.observed))[origins]
+        if np.isfinite(self.observed[origins]).all():
+            return np.zeros((len(origins), len(self.sensors)), int)
+        return origins[:, None] - _latest_row(np.isfinite(self.observed))[origins]
 
 
 def factor_names(readings: xr.Dataset) -> tuple[str, ...]:
@@ -84,19 +84,18 @@ def past_of(
     readings: xr.Dataset, step: pd.Timedelta, sensors: Sequence[str], factors: Sequence[str], ahead: Ahead | None = None
 ) -> Past:
     """The named sensors and factors. Those that the readings lack are all NaN."""
-    rows = readings.sizes["time"]
     columns = {name: column for column, name in enumerate(sensor_names(readings))}
     chosen = np.array([columns.get(name, -1) for name in sensors])
     observed = np.where(chosen >= 0, usable(readings, past_only=True)[:, chosen], np.nan)
-    known = np.full((rows, len(factors)), np.nan)
-    for column, name in enumerate(factors):
+    known = np.full((len(factors), readings.sizes["time"]), np.nan)
+    for row, name in zip(known, factors, strict=True):
         if name in readings.variables:
             values = readings.variables[name].values
-            known[:, column] = values if values.ndim == 1 else mean_of_known(values)
+            row[:] = values if values.ndim == 1 else mean_of_known(time_by_sensor(readings, name))
     return Past(
         temperature=_filled(observed, step),
         observed=observed,
-        factors=carried_forward(known, max(1, FACTOR_LIFE // step)),
+        factors=carried_forward(known.T, max(1, FACTOR_LIFE // step)),
         factor_names=tuple(factors),
         hour=hour_of_day(readings),
         times=readings.variables["time"].values,
@@ -115,22 +114,22 @@ def mean_of_known(values: Floats, axis: int = -1) -> Floats:
     return mean
 
 
-def latest_row(known: Bools) -> Ints:
+def _latest_row(known: Bools) -> Ints:
     """For each entry, the last row up to its own that is known, or 0."""
     rows = np.arange(len(known)).reshape(-1, *[1] * (known.ndim - 1))
     return np.maximum.accumulate(rows * known, axis=0)
 
 
 def carried_forward(values: Floats, at_most: int | None = None) -> Floats:
-    """Each gap along the first axis takes the value before it, for at most so many rows."""
-    known = np.isfinite(values)
-    if known.all():
-        return values
-    latest = latest_row(known)
-    carried = np.take_along_axis(values, latest, axis=0)
-    if at_most is not None:
-        carried[np.arange(len(values))[:, None] - latest > at_most] = np.nan
-    return carried
+    """Each gap in a (time, column) array takes the value before it, for at most so many rows."""
+    columns = np.array(values.T, order="C")
+    flat, length = columns.reshape(-1), len(values)
+    missing = np.flatnonzero(~np.isfinite(flat))
+    opens = (np.diff(missing, prepend=-2) > 1) | (missing % length == 0)
+    start = np.maximum.accumulate(missing * opens)
+    within_reach = (start % length > 0) & (missing - start < (at_most or length))
+    flat[missing] = np.where(within_reach, flat[start - 1], np.nan)
+    return columns.T
 
 
 def _filled(observed: Floats, step: pd.Timedelta) -> Floats:
@@ -153,7 +152,7 @@ def _filled_from_earlier_days(values: Floats, step: pd.Timedelta) -> Floats:
     by_day[per_day:rows] = values[: max(0, rows - per_day)]
     earlier = carried_forward(by_day.reshape(-1, per_day * values.shape[1])).reshape(by_day.shape)[:rows]
     row, column = np.nonzero(np.isnan(values))
-    last = latest_row(np.isfinite(values))[row, column]
+    last = _latest_row(np.isfinite(values))[row, column]
     fading = np.exp((last - row) * (step / _OFFSET_LIFE))
     guess = earlier[row, column] + (values[last, column] - earlier[last, column]) * fading
     filled = values.copy()

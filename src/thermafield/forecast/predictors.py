@@ -16,7 +16,7 @@ from thermafield.forecast.patterns import PATTERN_DAYS, Track, daily_patterns, r
 
 MEMORY_DAYS = PATTERN_DAYS + 3
 
-_OWN, _FOR_EACH_FACTOR, _FOR_DETAIL, _FOR_EACH_SCHEDULE = 29, 3, 5, 3
+_OWN, _FOR_EACH_FACTOR, _FOR_DETAIL, _FOR_EACH_SCHEDULE = 27, 3, 5, 3
 """Numbers of predictors."""
 _FADING = (0.999, 0.35, 0.1)
 """The patterns of yesterday, of the recent days and of the usual day."""
@@ -32,8 +32,6 @@ _TIMING_PREDICTORS = slice(3, 6)
 class Inputs:
     """What is known beside a series. Spreads scale each variable so that it weighs about as much as degrees do."""
 
-    level: float = 0.0
-    """The series' own mean."""
     factors: dict[str, tuple[float, float]] = field(default_factory=dict)
     """The mean and the spread of each."""
     in_detail: int = 0
@@ -72,10 +70,9 @@ class Predictors:
             self._seen_share = Track(seen.astype(float))
 
         columns = [past.factor_names.index(name) for name in inputs.factors]
-        means, spreads = np.array(list(inputs.factors.values())).reshape(-1, 2).T
-        self._factors = (
-            ((past.factors.T[columns].T - means) / spreads).clip(-_WILDEST, _WILDEST).astype(np.float32, order="C")
-        )
+        means, spreads = np.array(list(inputs.factors.values()), np.float32).reshape(1, -1, 2).T
+        scaled = (past.factors.T[columns].astype(np.float32) - means) / spreads
+        self._factors = np.ascontiguousarray(scaled.clip(-_WILDEST, _WILDEST).T)
         self._factor_patterns = self._patchy_pattern_of(self._factors)
         self._schedules = [
             (name, spread, self._patchy_pattern_of(past.ahead.known(name, past.times, past.times)[:, None])[:, 0])
@@ -174,7 +171,6 @@ class Predictors:
         for span in map(self._rows, (0.6, 4)):
             excess = self._extra_swing.last(rows, columns, span) / (self._usual_swing.last(rows, columns, span) + floor)
             yield excess.clip(-1.5, 1.5) * usual_change
-        yield from (now - self._inputs.level, usual_level - self._inputs.level)
         yield now - series.at(rows - 1, columns)
         yield from (now - series.last(rows, columns, 1 + self._rows(hours)) for hours in (0.25, 0.7, 2, 6, 20))
         departure = now - usual.at(rows, columns)
@@ -214,8 +210,8 @@ class Predictors:
     def _patterns_of(self, values: Floats, weights: Floats) -> Floats:
         """The three patterns. On the first day, which has none, they are the values themselves."""
         patterns = daily_patterns(values, weights, self._day, _FADING)
-        unknown = np.nonzero(np.isnan(patterns[-1]))
-        patterns[:, *unknown] = values[np.minimum(unknown[0], len(values) - 1), unknown[1]]
+        rows, columns = np.nonzero(np.isnan(patterns[-1]))
+        patterns[:, rows, columns] = values[np.minimum(rows, len(values) - 1), columns]
         return patterns
 
     def _patchy_pattern_of(self, values: Floats) -> Floats:
@@ -232,4 +228,5 @@ class Predictors:
 
 
 def _softened(values: Floats, limit: float) -> Floats:
-    return limit * np.tanh(values / limit)
+    softened: Floats = limit * np.tanh(values / limit)
+    return softened

@@ -23,7 +23,7 @@ _PENALTY_BY_HOURS_AHEAD = ((0.5, 1, 3, 12), (28, 50, 90, 280))
 _EXTREMES_PENALTY = 35
 _FACTOR_PENALTY = 4
 _SCHEDULE_PENALTY = 0.25
-_OUTLIER = 3
+_OUTLIER_BY_HOURS_AHEAD = ((0.5, 3), (6, 3))
 """A residual beyond so many times the usual one has the influence of one at that limit."""
 _PILOT_SAMPLES = 1500
 _SAMPLES_AT_ONCE = 3000
@@ -64,7 +64,7 @@ class Regression:
         near = _closeness(past.hour[rows])
         usual = np.sqrt((sizes**2).sum(axis=1, keepdims=True) / count) + 1e-3
         by_hour = np.sqrt((sizes**2 @ near + usual**2) / (real @ near + 1))
-        tolerance = _OUTLIER * sizes.sum(axis=1) / count[:, 0] + 1e-3
+        tolerance = np.interp(hours_ahead, *_OUTLIER_BY_HOURS_AHEAD) * sizes.sum(axis=1) / count[:, 0] + 1e-3
         blank = np.zeros((len(_HOURS), *moments.shape), np.float32)
         return cls(penalty, pilot, tolerance, (usual / by_hour) ** 0.7, blank, past.times[:1] - past.step)
 

@@ -1,7 +1,7 @@
 """Forecasts from some origins, and their labelled forms."""
 
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, replace
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -11,7 +11,7 @@ from thermafield.core.arrays import Floats, Ints, Times
 from thermafield.core.errors import InputError
 from thermafield.core.schema import AXES, sensor_names, with_notes
 from thermafield.forecast.calibration import QUANTILES, Calibration
-from thermafield.forecast.leads import span_text
+from thermafield.forecast.leads import span_text, with_extremes
 from thermafield.forecast.past import Past
 
 OLD_READING = pd.Timedelta("1h")
@@ -43,19 +43,35 @@ class Forecasts:
         times: Times = self.past.times[self.origins[index]] + self.leads * self.past.step.to_timedelta64()
         return times
 
+    def up_to(self, leads: int) -> Self:
+        """The same for a shorter horizon. Its extremes have no model of their own, and come from drawn paths."""
+        if leads == len(self.leads):
+            return self
+        return replace(self, outputs=with_extremes(self.paths[:, :leads]), scale=self.scale[:, :leads])
+
     def draws(self, index: int, sensor: int) -> Floats:
         """(draw, output) equally likely outcomes of the origin with this index."""
-        shapes = self.calibration.draws(self.past.hour[self.origins[index]])
-        draws: Floats = self.outputs[index, :, sensor] + self.scale[index, :, sensor] * shapes
-        return draws
+        shapes, modelled = self.calibration.draws(self.past.hour[self.origins[index]]), self.scale.shape[1]
+        draws: Floats = self.outputs[index, :modelled, sensor] + self.scale[index, :, sensor] * shapes[:, :modelled]
+        return with_extremes(draws) if self._shortened else draws
 
     def quantiles(self) -> tuple[Floats, Floats, Floats]:
         """(quantile, origin, lead, sensor), and (quantile, origin, sensor) of the lowest and of the highest value."""
         shapes = np.stack([self.calibration.quantiles(hour) for hour in self.past.hour[self.origins]], axis=1)
-        every = self.outputs + self.scale * shapes[..., None]
-        paths = every[:, :, :-2]
+        modelled = self.scale.shape[1]
+        every = self.outputs[:, :modelled] + self.scale * shapes[..., :modelled, None]
+        paths, extremes = every[:, :, : len(self.leads)], every[:, :, -2:]
+        if self._shortened:
+            origins, _, sensors = map(range, self.outputs.shape)
+            drawn = [[self.draws(index, sensor)[:, -2:] for sensor in sensors] for index in origins]
+            extremes = np.quantile(drawn, QUANTILES, axis=2).swapaxes(2, 3)
         # The lowest of several values lies below each of them, in every quantile.
-        return paths, np.minimum(every[:, :, -2], paths.min(axis=2)), np.maximum(every[:, :, -1], paths.max(axis=2))
+        lowest = np.minimum(extremes[:, :, 0], paths.min(axis=2))
+        return paths, lowest, np.maximum(extremes[:, :, 1], paths.max(axis=2))
+
+    @property
+    def _shortened(self) -> bool:
+        return len(self.leads) < self.calibration.outputs.leads
 
     def as_prediction(self, readings: xr.Dataset) -> xr.Dataset:
         """The forecast from the only origin."""

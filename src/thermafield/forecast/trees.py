@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from thermafield.core.arrays import Floats, Ints
+from thermafield.core.arrays import Floats, Ints, Times
 from thermafield.core.errors import InputError
 from thermafield.forecast.past import mean_of_known
 from thermafield.forecast.predictors import Predictors
@@ -31,15 +31,15 @@ _SETTINGS = {
 }
 _ROUNDS = 160
 _MOST_EXAMPLES = 60_000
-_TRUST = 0.45
-"""The trees do not learn on after training, as the regression does, so only part of their correction is taken."""
+_TRUST, _TRUST_LIFE = 0.55, np.timedelta64(40, "D")
+"""The trees do not learn on after training, as the regression does, so a fading share of their correction is taken."""
 
 
 class Trees:
     """One model for all leads, whose errors are put on one scale."""
 
-    def __init__(self, text: NDArray[np.uint8], spreads: Floats) -> None:
-        self._text, self._spreads = text, spreads
+    def __init__(self, text: NDArray[np.uint8], spreads: Floats, trained: Times) -> None:
+        self._text, self._spreads, self._trained = text, spreads, trained
 
     @classmethod
     def fit(cls, predictors: Predictors, rows: Ints, made: Floats) -> Self:
@@ -54,7 +54,7 @@ class Trees:
         features = _features(predictors, rows, design[: len(made), :-1], guess[: len(made)], made)
         examples = lightgbm.Dataset(features[chosen], (errors / spreads[:, None]).ravel()[chosen])
         text = lightgbm.train(_SETTINGS, examples, _ROUNDS).model_to_string()
-        return cls(np.frombuffer(text.encode(), np.uint8), spreads)
+        return cls(np.frombuffer(text.encode(), np.uint8), spreads, predictors.past.times[-1:].copy())
 
     def correction(self, predictors: Predictors, rows: Ints, design: Floats, guess: Floats, made: Floats) -> Floats:
         """(lead, sample) °C to add to the regression's forecasts. The arrays have every output first."""
@@ -62,11 +62,12 @@ class Trees:
         features = _features(predictors, rows, design[knots], guess[knots], made[knots])
         scaled = np.reshape(self._booster.predict(features, num_threads=1), (len(knots), -1))
         between = predictors.outputs.interpolation[: len(knots), : predictors.outputs.leads]
-        correction: Floats = between.T @ (_TRUST * self._spreads[:, None] * scaled)
+        trust = _TRUST * np.exp(-((predictors.past.times[rows] - self._trained) / _TRUST_LIFE).clip(0))
+        correction: Floats = between.T @ (trust * self._spreads[:, None] * scaled)
         return correction
 
     def arrays(self) -> dict[str, NDArray[Any]]:
-        return {"text": self._text, "spreads": self._spreads}
+        return {"text": self._text, "spreads": self._spreads, "trained": self._trained}
 
     @cached_property
     def _booster(self) -> "lightgbm.Booster":

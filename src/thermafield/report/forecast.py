@@ -19,8 +19,9 @@ from thermafield.forecast.registry import forecaster
 from thermafield.quality.checks import usable
 from thermafield.report.blocks import Block, Tile, bullets, callout, caption, heading, table, tiles
 from thermafield.report.colours import COLD, INK, MUTED, WARM, translucent
-from thermafield.report.figures import band, figure, level, line
+from thermafield.report.figures import Trace, band, figure, level, line
 from thermafield.report.page import Section
+from thermafield.report.words import typeset
 
 _LONGEST_STEP = pd.Timedelta("3h")
 _SHOWN_BEFORE = pd.Timedelta("24h")
@@ -33,31 +34,30 @@ _MODELS = {
 }
 
 
-def forecast_section(
-    readings: xr.Dataset,
-    display: TemperatureDisplay,
-    full: bool = False,
-    reconstructor: Reconstructor | None = None,
-    ahead: Ahead | None = None,
-) -> Section | None:
-    """None where readings are too far apart to show a night. `full` learns from more, and adds the track record."""
+def outlook_for_report(
+    readings: xr.Dataset, full: bool, reconstructor: Reconstructor | None, ahead: Ahead | None
+) -> Outlook | None:
+    """None where readings are too far apart to show a night. Unless `full`, it is quick and from the last weeks."""
     step = step_of(readings)
     if step is None or step > _LONGEST_STEP:
         return None
+    recent = readings if full else readings.isel(time=slice(-(_QUICK_RECORD // step), None))
+    model = forecaster("auto", quick=not full).fit(recent, through_the_morning(readings), ahead)
+    return outlook(recent, model, ahead=ahead, reconstructor=reconstructor or "auto")
+
+
+def forecast_section(
+    readings: xr.Dataset, found: Outlook, display: TemperatureDisplay, full: bool = False, ahead: Ahead | None = None
+) -> Section:
+    """`full` adds the track record, which takes some seconds."""
     horizon = through_the_morning(readings)
-    try:
-        learnt_from = readings if full else readings.isel(time=slice(-(_QUICK_RECORD // step), None))
-        model = forecaster("auto", quick=not full).fit(learnt_from, horizon, ahead)
-        found = outlook(readings, model, ahead=ahead, reconstructor=reconstructor or "auto")
-    except InputError as error:
-        return Section("The hours ahead", [f"There is no forecast. {error.problem}"], short_title="Forecast")
     last = local_times(readings)[-1]
-    first, *others = found.sentences(display)
+    first, *others = map(typeset, found.sentences(display))
     blocks = [
         callout(first, "bad" if found.warn else "warn" if found.chance >= 0.2 else "info"),
         *others,
         _tiles(found, display),
-        _fan(readings, found, step, display),
+        _fan(readings, found, display),
         bullets(found.notes),
     ]
     if full:
@@ -71,7 +71,7 @@ def forecast_section(
 def _tiles(found: Outlook, display: TemperatureDisplay) -> Block:
     between = f"90 % sure: {display.level(found.low):z.1f} to {display.level_text(found.high)}"
     return tiles(
-        Tile("Lowest ahead", display.level_text(found.lowest), between, "cold"),
+        Tile("Lowest ahead", typeset(display.level_text(found.lowest)), typeset(between), "cold"),
         Tile("Coldest at about", f"{pd.Timestamp(found.lowest_at):%H:%M}", found.place[0].upper() + found.place[1:]),
         Tile(
             f"Chance of falling below {display.level_text(found.threshold)}",
@@ -82,13 +82,13 @@ def _tiles(found: Outlook, display: TemperatureDisplay) -> Block:
     )
 
 
-def _fan(readings: xr.Dataset, found: Outlook, step: pd.Timedelta, display: TemperatureDisplay) -> Block:
-    recent = readings.isel(time=slice(-(_SHOWN_BEFORE // step) - 1, None))
+def _fan(readings: xr.Dataset, found: Outlook, display: TemperatureDisplay) -> Block:
+    recent = readings.sel(time=slice(readings["time"].to_numpy()[-1] - _SHOWN_BEFORE, None))
     measured = np.fmin.reduce(usable(recent), axis=1)
     times, course = local_times(readings, found.course.index.to_numpy()), display.level(found.course)
     likely = band(times, course["q25"], course["q75"], "5 times in 10")
     likely[1]["fillcolor"] = translucent(COLD, 0.3)
-    traces = [
+    traces: list[Trace | list[Trace]] = [
         band(times, course["q05"], course["q95"], "9 times in 10"),
         likely,
         line(times, course["temperature"], "Forecast", COLD),

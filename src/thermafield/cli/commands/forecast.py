@@ -1,0 +1,124 @@
+"""`thermafield forecast`."""
+
+from datetime import datetime
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from thermafield.cli.options import AsJson, Fahrenheit, From, SitePath, Until
+from thermafield.cli.output import show, show_json, show_table, tell
+from thermafield.cli.weather import OpenMeteo, WeatherFiles, load_ahead
+from thermafield.core.errors import InputError
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from thermafield.advice.outlook import Outlook
+    from thermafield.core.units import TemperatureDisplay
+
+_SAVED_HORIZON = "24h"
+_COLDEST_SENSORS = 5
+
+
+def command(
+    site: SitePath,
+    model: Annotated[str | None, typer.Option(help="The forecaster to train. [default: auto]")] = None,
+    horizon: Annotated[
+        str | None, typer.Option(help="Such as 30min or 2d. [default: to 09:00, and 12h at least; 24h with --save]")
+    ] = None,
+    below: Annotated[float | None, typer.Option(metavar="°C", help="Frost. By default the site's, or 0.")] = None,
+    weather: WeatherFiles = None,
+    open_meteo: OpenMeteo = False,
+    save: Annotated[Path | None, typer.Option(metavar="FILE.npz", help="Keep the trained model here.")] = None,
+    load: Annotated[Path | None, typer.Option(metavar="FILE.npz", help="Use a saved model, and train none.")] = None,
+    output: Annotated[
+        Path | None, typer.Option("--output", "-o", metavar="FILE.csv", help="Write every sensor's forecast here.")
+    ] = None,
+    start: From = None,
+    until: Until = None,
+    fahrenheit: Fahrenheit = False,
+    as_json: AsJson = False,
+) -> None:
+    """Forecast the temperature, and the chance of frost at the coldest place."""
+    from thermafield.advice.outlook import outlook, through_the_morning
+    from thermafield.cli.inputs import load_site_and_model
+    from thermafield.core.schema import site_of
+    from thermafield.core.units import TemperatureDisplay
+    from thermafield.forecast.leads import parse_span
+    from thermafield.forecast.registry import forecaster, load_forecaster
+    from thermafield.io.csv_out import write_csv
+
+    if load and (model or horizon):
+        raise InputError("A saved model has its own method and horizon.", "Leave out --model and --horizon.")
+    _check_names(site, save, output)
+    chosen = load_forecaster(load) if load else forecaster(model or "auto")
+    asked = horizon or (_SAVED_HORIZON if save else None)
+    span = chosen.horizon if load else parse_span(asked) if asked else None
+    readings, mapping = load_site_and_model(site, start, until, "auto")
+    span = span or through_the_morning(readings)
+    ahead = load_ahead(site, readings, span, weather, open_meteo)
+    if not load:
+        chosen.fit(readings, span, ahead)
+    if save:
+        chosen.save(save)
+        tell(f"The model is saved in {save}.")
+    now = None if until else datetime.now()
+    found = outlook(readings, chosen, below=below, ahead=ahead, now=now, reconstructor=mapping)
+    tell(*found.notes)
+    if output:
+        write_csv(_long_table(found), output)
+        tell(f"The forecast is in {output}.")
+    simulated = site_of(readings).simulated
+    if as_json:
+        show_json(found.summary() | {"simulated": simulated, "sensors": _extremes(found)})
+    else:
+        _show(found, TemperatureDisplay(fahrenheit), simulated)
+
+
+def _check_names(site: Path, save: Path | None, output: Path | None) -> None:
+    """A slip of the hand must not put a result in the place of readings."""
+    from thermafield.io.results import is_result
+
+    for path, ending in ((save, ".npz"), (output, ".csv")):
+        if path and path.suffix.lower() != ending:
+            raise InputError(f"Its name must end in {ending}.", file=path)
+    if output and output.is_file() and output.resolve().is_relative_to(site.resolve()):
+        with output.open("rb") as file:
+            if not is_result(file.readline(2000)):
+                raise InputError("This file is among the readings.", "Choose another name.", output)
+
+
+def _show(found: "Outlook", display: "TemperatureDisplay", simulated: bool) -> None:
+    from thermafield.cli.fan import text_fan
+    from thermafield.core.clock import local_times
+
+    course = display.level(found.course)
+    path, low, high = (course[name].to_numpy() for name in ("temperature", "q05", "q95"))
+    show(*found.sentences(display), "", f"For {found.place}, in {display.symbol} (* forecast, : 90 % interval)")
+    show(*text_fan(local_times(found.forecast), path, low, high, display.level(found.threshold)))
+    sensors = _extremes(found).dropna().set_index("sensor").nsmallest(_COLDEST_SENSORS, "lowest")
+    if len(sensors) > 1:
+        show("", f"The coldest sensors: their minimum, and its 90 % interval ({display.symbol}):")
+        show_table(display.level(sensors[["lowest", "low", "high"]]).reset_index(), decimals=1)
+    source = "simulated readings" if simulated else "the readings"
+    show("", f"Forecast by {found.model}, from {source} up to {found.origin[:16].replace('T', ' ')}.")
+
+
+def _extremes(found: "Outlook") -> "pd.DataFrame":
+    import pandas as pd
+
+    low, lowest, high = found.forecast["minimum"].sel(quantile=[0.05, 0.5, 0.95]).to_numpy()
+    highest, names = found.forecast["maximum"].sel(quantile=0.5).to_numpy(), found.forecast["sensor"].to_numpy()
+    return pd.DataFrame({"sensor": names, "lowest": lowest, "low": low, "high": high, "highest": highest})
+
+
+def _long_table(found: "Outlook") -> "pd.DataFrame":
+    from thermafield.core.clock import iso_time
+    from thermafield.forecast.calibration import QUANTILE_NAMES
+
+    forecast = found.forecast.reset_coords(drop=True)
+    forecast = forecast.assign_coords(time=[iso_time(forecast, time) for time in forecast["time"].to_numpy()])
+    bands = forecast["quantiles"].assign_coords(quantile=list(QUANTILE_NAMES)).to_dataset("quantile")
+    both = forecast[["temperature"]].rename(temperature="forecast").merge(bands)
+    return both.to_dataframe(["time", "sensor"]).round(2).reset_index()
