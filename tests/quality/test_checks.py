@@ -112,6 +112,11 @@ class TestWhatIsReal:
         readings["temperature"] = (readings["temperature"] * 2).round() / 2
         assert not flagged(readings, past_only=past_only)
 
+    def test_a_sheltered_sensor_that_creeps(self, house, past_only):
+        pair = house.isel(time=slice(20, 120), sensor=[0, 1])
+        pair["temperature"][:, 1] = 12 - 0.1 * np.r_[0, 1, 1, 2, 2, 2, 3 + np.arange(94) // 6]
+        assert not flagged(pair, past_only=past_only)
+
     def test_a_slow_probe_is_no_wrong_clock(self, house, past_only):
         house["temperature"][:, 5] = house["temperature"][:, 5].to_pandas().ewm(alpha=0.35).mean()
         assert not flagged(house, past_only=past_only)
@@ -185,6 +190,12 @@ def test_two_of_many_that_plunge_for_one_frame(step, is_glitch):
     values = 20 + np.random.default_rng(0).normal(0, 0.1, (30, 24))
     values[10, :2] -= 15
     assert flagged(readings_of(values, step)) == ({(10, 0): Flag.SPIKE, (10, 1): Flag.SPIKE} if is_glitch else {})
+
+
+def test_a_sensor_that_sputters_keeps_its_good_readings(house):
+    rows = range(NIGHT, NIGHT + 10, 2)
+    house["temperature"][rows, 3] += 8
+    assert flagged(house) == spell(rows, 3, Flag.SPIKE)
 
 
 def test_a_lone_sensor_that_leaps_is_doubted_for_one_reading_at_most():

@@ -16,13 +16,17 @@ class Ranked:
         self._starts: Ints = np.arange(0, ordered.size, ordered.shape[-1]).reshape(ordered.shape[:-1])
 
     def from_bottom(self, share: float) -> Floats:
-        return self._ordered[self._starts + self._rank(share)]
+        return self._at(self._rank(share))
 
     def from_top(self, share: float) -> Floats:
-        return self._ordered[self._starts + self._last - self._rank(share)]
+        return self._at(self._last - self._rank(share))
 
     def median(self) -> Floats:
         return (self.from_bottom(0.5) + self.from_top(0.5)) / 2
+
+    def _at(self, ranks: Ints) -> Floats:
+        values: Floats = self._ordered[self._starts + ranks]
+        return values
 
     def _rank(self, share: float) -> Ints:
         return (self._last * share).astype(np.int64)

@@ -68,4 +68,4 @@ def _same_logger(record: Record, names: list[str]) -> Iterator[tuple[int, int]]:
     loggers = [re.sub(r" \(\d+\)$", "", name) for name in names]
     for sensor, other in permutations(np.flatnonzero(pd.Index(loggers).duplicated(keep=False)), 2):
         if loggers[sensor] == loggers[other] and np.isnan(record.air[sensor] + record.air[other]).all():
-            yield sensor, other
+            yield int(sensor), int(other)

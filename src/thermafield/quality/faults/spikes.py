@@ -56,7 +56,8 @@ def _slowness(record: Record) -> float:
 
 def _own_changes(record: Record, sensor: int, rows: Ints) -> Floats:
     """A morning's warming is no reason to call a sensor restless, where the whole house shares it."""
-    return np.diff(record.air[sensor, rows]) - np.nan_to_num(np.diff(record.consensus()[rows]))
+    changes: Floats = np.diff(record.air[sensor, rows]) - np.nan_to_num(np.diff(record.consensus()[rows]))
+    return changes
 
 
 def _excursions(record: Record, sensor: int, rows: Ints, entries: Ints, width: int) -> Ints:
@@ -79,12 +80,16 @@ def _excursions(record: Record, sensor: int, rows: Ints, entries: Ints, width: i
         return entries
     around = np.concatenate([-1 - _NEARBY, width - 1 + _NEARBY])
     usual = Ranked(np.abs(values_at(changes, entries[:, None] + around))).from_top(0.35)
+    # A sensor that sputters is never calm. In an even house its jumps count all the same, but not its returns.
+    consensus = record.consensus()[rows[entries]]
+    usual = np.where(np.isnan(consensus), usual, np.minimum(usual, record.spread[rows[entries]]))
+    returning = (record.air[sensor, rows[entries]] - consensus) / heights < 0.3
     witnesses, sharing = _testimony(sensor, height(record.air, entries), heights)
     # Air cannot go that far and back within minutes at so few places: two loggers glitched at once.
     glitch = (np.abs(heights) >= _ALONE) & (record.step_hours * 60 <= _LONGEST_MINUTES) & (sharing < 0.1 * witnesses)
     witnessed, shared = witnesses > 0, (sharing > 0) & ~glitch
     least = np.fmax(np.where(witnessed, _WITNESSED, _ALONE) * slowness, _times_usual(witnessed) * usual)
-    spiked: Bools = ~shared & (np.abs(heights) >= least)
+    spiked: Bools = ~shared & ~returning & (np.abs(heights) >= least)
     return entries[spiked]
 
 

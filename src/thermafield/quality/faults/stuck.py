@@ -10,12 +10,13 @@ import numpy as np
 
 from thermafield.core.arrays import Bools, Floats, Ints
 from thermafield.core.flags import Flag
-from thermafield.quality.arrays import Ranked
+from thermafield.quality.arrays import Ranked, values_at
 from thermafield.quality.faults.record import Finding, Record
 
 _FEWEST_READINGS, _FEWEST_HOURS = 4, 2.0
 _LEAST_MOVE, _GRAINS = 1.0, 4
 """The others must have moved by this many °C, and by this many of the sensor's smallest steps."""
+_TIMES_USUAL_RUN = 5
 _UNWITNESSED_READINGS, _UNWITNESSED_HOURS = 12, 12.0
 _FINE_GRAIN, _LIVELY_DAY = 0.2, 3.0
 _ZERO_CLIFF = 5.0
@@ -50,21 +51,27 @@ def _false_zeros(values: Floats) -> Bools:
 
 
 def _judge_runs(record: Record, sensor: int, rows: Ints, edges: Ints, runs: Ints, fewest: int) -> Iterator[Finding]:
-    grain = _grain(record.air[sensor, rows[edges[:-1]]], runs)
+    levels = record.air[sensor, rows[edges[:-1]]]
+    grain = _grain(levels, runs)
     needed = np.maximum(_LEAST_MOVE, _GRAINS * grain)
     starts, stops = edges[runs], edges[runs + 1]
     bounds = np.column_stack([rows[starts], rows[stops - 1] + 1]).ravel()
     middle = np.append(record.middle, np.nan)
     house_moved = (np.fmax.reduceat(middle, bounds) - np.fmin.reduceat(middle, bounds))[::2]
     # The median of a pair moves half as far as the one that works.
-    witnessed = house_moved >= needed / 2
+    shortest = np.maximum(fewest, _TIMES_USUAL_RUN * _usual_run(edges, runs))
+    witnessed = (house_moved >= needed / 2) & (stops - starts >= shortest)
+    if not record.past_only:
+        # A sensor that comes unstuck jumps to catch up. One that creeps in and out of a value was working.
+        neighbours = values_at(levels, runs[:, None] + np.array([-1, 1]))
+        witnessed &= ~(np.abs(neighbours - levels[runs, None]) <= 1.5 * grain[:, None]).all(axis=1)
     too_long = max(_UNWITNESSED_READINGS, record.rows_in(_UNWITNESSED_HOURS))
     frozen = (stops - starts >= too_long) & (grain <= _FINE_GRAIN)
     for run in (witnessed | frozen).nonzero()[0]:
         spell = rows[starts[run] : stops[run]]
         proven = len(spell)
         if witnessed[run]:
-            proven = max(fewest - 1, _outrun_at(record, spell, needed[run]))
+            proven = max(shortest[run] - 1, _outrun_at(record, spell, needed[run]))
         if frozen[run] and _was_lively(record, sensor, spell[0]):
             proven = min(proven, too_long - 1)
         if proven < len(spell):
@@ -76,6 +83,12 @@ def _grain(levels: Floats, runs: Ints) -> Floats:
     steps = np.append(0.5, np.abs(np.diff(levels)))
     grain: Floats = steps[(runs[:, None] - np.arange(24)).clip(0)].min(axis=1).clip(max=1.0)
     return grain
+
+
+def _usual_run(edges: Ints, runs: Ints) -> Ints:
+    """How long the sensor held its last few values. A sheltered one creeps, whatever the others do."""
+    lengths = np.append(1, np.diff(edges))
+    return np.sort(lengths[(runs[:, None] - np.arange(3)).clip(0)], axis=1)[:, 1]
 
 
 def _outrun_at(record: Record, spell: Ints, needed: float) -> int:
