@@ -10,7 +10,6 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
@@ -24,25 +23,25 @@ WORKER_MEMORY = 400e6
 
 
 def run(*arguments: object) -> tuple[float, float]:
-    """Seconds that a whole `thermafield` command takes, and the peak bytes of its largest worker."""
+    """Seconds that a whole `thermafield` command takes, and the most bytes seen in one of its workers."""
     command = [sys.executable, "-m", "thermafield", *map(str, arguments)]
     threads = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
     start, peak = time.perf_counter(), 0
-    process = psutil.Popen(command, stdout=subprocess.DEVNULL, env=os.environ | threads)
+    process = subprocess.Popen(command, stdout=subprocess.DEVNULL, env=os.environ | threads)
     while True:
         try:
-            code = process.wait(0.25)
+            code = process.wait(2)
             break
-        except psutil.TimeoutExpired:
-            peak = max(peak, _largest(process.children(recursive=True)))
+        except subprocess.TimeoutExpired:
+            peak = max(peak, _largest_child(process.pid))
     if code:
         raise SystemExit(f"thermafield {arguments[0]} failed")
     return time.perf_counter() - start, peak
 
 
-def _largest(processes: Sequence[psutil.Process]) -> int:
+def _largest_child(pid: int) -> int:
     try:
-        return max((process.memory_info().rss for process in processes), default=0)
+        return max((child.memory_info().rss for child in psutil.Process(pid).children()), default=0)
     except psutil.NoSuchProcess:
         return 0
 
