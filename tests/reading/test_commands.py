@@ -1,5 +1,6 @@
 import csv
 import json
+import shutil
 
 import numpy as np
 import pandas as pd
@@ -105,3 +106,12 @@ def test_csv_is_safe_in_a_spreadsheet(tmp_path):
     assert [row["'=name"] for row in rows] == ["'=1+1", "'@x", "'-2+3", "' +4", 'a,"b"\nc', ""]
     assert [row["value"] for row in rows[:2]] == ["-1.5", ""]
     assert [row["time"] for row in rows[:3]] == ["2025-10-26T02:30:00+02:00", "2025-10-26T02:30:00+01:00", ""]
+
+
+def test_init_changes_nothing_about_how_real_exports_are_read(cli, real_data, tmp_path):
+    for maker in ("davis", "ecowitt", "hoboconnect", "ibutton", "tandd", "tinytag", "toa5", "tomst", "zentra"):
+        site = shutil.copytree(real_data / "exports" / maker, tmp_path / maker, copy_function=shutil.copyfile)
+        site.chmod(0o755)
+        before = tf.read(site)
+        assert cli("init", site).code == 0
+        assert tf.read(site).equals(before), maker

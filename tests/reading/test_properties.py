@@ -149,3 +149,17 @@ def test_damage_ends_in_readings_or_a_refusal(read, seed):
             assert len(set(np.diff(readings["time"].values))) <= 1, files
             assert readings["temperature"].count() > 0, files
             assert not np.isinf(readings["temperature"]).any(), files
+
+
+@pytest.mark.parametrize("order", [["time", "sensor"], ["sensor", "time"]])
+@pytest.mark.parametrize("stagger", [0, 1])
+def test_the_paths_for_large_files_give_the_same_readings(read, monkeypatch, order, stagger):
+    table = pd.MultiIndex.from_product(
+        [pd.date_range("2025-03-14", periods=40, freq="h"), list("abc")], names=["time", "sensor"]
+    ).to_frame(False)
+    table["time"] += pd.to_timedelta(table.index % 3 * stagger, "s")
+    table["temperature"] = table.index / 8
+    for name in ("body._WHOLE_BYTES", "body._PART_BYTES", "delimited._MANY_BYTES", "dates._BLOCK"):
+        monkeypatch.setattr(f"thermafield.io.table.{name}", 60)
+    readings = read({"a.csv": table.sort_values(order).to_csv(index=False)})
+    assert readings["temperature"].values.ravel().tolist() == table["temperature"].tolist()

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path, PurePosixPath
 
 import pandas as pd
+import pyarrow as pa
 
 from thermafield.core.errors import InputError
 from thermafield.core.file_options import FileOptions
@@ -32,6 +33,8 @@ from thermafield.io.table.workbook import is_workbook
 __all__ = ["ExportReader", "NotReadings", "is_table_name", "read_long"]
 
 _TABLE_SUFFIXES = (".csv", ".tsv", ".tab", ".txt", ".dat", ".log", ".asc", ".prn", ".parquet", ".pq")
+_MANY_CELLS = 8_000_000
+"""Beyond this, the parser's spare memory is worth handing back at once."""
 _WORKBOOK_SUFFIXES = (".xls", ".xlsx", ".xlsm", ".xlsb", ".ods")
 
 
@@ -79,7 +82,10 @@ class ExportReader:
         if options_for(self.site, name).skip:
             raise NotReadings("site.toml leaves it out.", file=name)
         probes: list[Probe] = []
-        for member, table in self._tables(path, name, own_exports):
+        tables = self._tables(path, name, own_exports)
+        if sum(len(table.rows) * len(table.columns) for _, table in tables) > _MANY_CELLS:
+            pa.default_memory_pool().release_unused()
+        for member, table in tables:
             try:
                 probes += self._probes(table, options_for(self.site, member))
             except NotReadings as other:

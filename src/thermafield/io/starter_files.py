@@ -3,6 +3,7 @@
 import csv
 import io
 import json
+from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -10,6 +11,7 @@ from thermafield.io.atomic import replacing
 from thermafield.io.channel import Channel
 from thermafield.io.csv_out import as_text
 from thermafield.io.database import DATABASE_NAME
+from thermafield.io.loggers.meaning import without_unit
 from thermafield.io.sensors_file import SENSORS_FILE, sensors_table
 from thermafield.io.site_file import SITE_FILE, find_file
 from thermafield.io.table.source import as_utf8, read_bytes
@@ -78,11 +80,12 @@ def add_sensors(folder: Path, channels: Sequence[Channel]) -> bool:
     writer = csv.writer(text, delimiter=separator, lineterminator="\r\n" if b"\r\n" in old else "\n")
     if not path:
         writer.writerow(header)
+    plain = Counter((channel.files, without_unit(channel.column)) for channel in channels)
     for channel in channels:
+        label = without_unit(channel.column)
+        label = label if label and plain[channel.files, label] == 1 else channel.column
         file = next((file for file in channel.files if file != DATABASE_NAME), "")
-        cells = {"sensor": channel.sensor} | (
-            {"file": file, "channel": channel.column} if file and "file" in header else {}
-        )
+        cells = {"sensor": channel.sensor} | ({"file": file, "channel": label} if file and "file" in header else {})
         writer.writerow(as_text(cells.get(column, "")) for column in header)
     needs_mark = old.isascii() and not text.getvalue().isascii()
     with replacing(path or folder / SENSORS_FILE) as draft:

@@ -27,6 +27,8 @@ from thermafield.io.table.words import same_name
 from thermafield.quality.align import Axis, choose_axis, frames_of
 
 _RESERVED = frozenset({"time", "sensor", "x", "y", "z", "accuracy", "flag", "offset", "filled", "std", "point"})
+_SENSORS_AT_A_TIME = 16
+"""Filling a wide table one column at a time would miss the processor's cache at every row."""
 _UNITS = {"humidity": "%", "co2": "ppm"}
 
 
@@ -180,15 +182,19 @@ def _variables(channels: Sequence[Channel], sensors: list[str]) -> dict[str, dic
 
 def _table(channels: dict[str, Channel], sensors: list[str], axis: Axis) -> tuple[Floats, int]:
     """The (time, sensor) values, and the number of readings that no frame took."""
-    table, unused = np.empty((len(sensors), axis.frames)), 0
-    for column, sensor in zip(table, sensors, strict=True):
-        channel = channels.get(sensor, Channel())
-        rows, frames = frames_of(channel, axis)
-        if not isinstance(rows, slice):
-            column[:] = np.nan
-            unused += 0 if channel.on_change else _count(channel) - len(rows)
-        column[frames] = channel.values[rows]
-    return np.ascontiguousarray(table.T), unused
+    table, unused = np.empty((axis.frames, len(sensors))), 0
+    block = np.empty((min(len(sensors), _SENSORS_AT_A_TIME), axis.frames))
+    for start in range(0, len(sensors), len(block)):
+        names = sensors[start : start + len(block)]
+        for column, sensor in zip(block, names, strict=False):
+            channel = channels.get(sensor, Channel())
+            rows, frames = frames_of(channel, axis)
+            if not isinstance(rows, slice):
+                column[:] = np.nan
+                unused += 0 if channel.on_change else _count(channel) - len(rows)
+            column[frames] = channel.values[rows]
+        table[:, start : start + len(names)] = block[: len(names)].T
+    return table, unused
 
 
 def _variable(name: str, channels: dict[str, Channel], sensors: list[str], axis: Axis) -> xr.Variable:

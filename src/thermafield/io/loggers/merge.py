@@ -26,13 +26,20 @@ class _Sensor:
     probes: list[Probe] = field(default_factory=list)
     tables: set[tuple[str, str]] = field(default_factory=set)
     names: set[str] = field(default_factory=set)
+    loggers: set[str] = field(default_factory=set)
     serial: str = ""
+    air: list[Channel] = field(default_factory=list)
+    latest: np.datetime64 | None = None
 
     def add(self, probe: Probe) -> None:
         self.probes.append(probe)
         self.tables.add(probe.table)
         self.names.update(same_name(name) for name in (probe.name, probe.listed) if name)
+        self.loggers.add(probe.logger)
         self.serial = self.serial or probe.serial
+        if (air := probe.air) and len(air.times):
+            self.air.append(air)
+            self.latest = air.times[-1] if self.latest is None else max(self.latest, air.times[-1])
 
 
 def merge_probes(probes: list[Probe], remarks: Remarks) -> list[Channel]:
@@ -73,7 +80,7 @@ def _home(probe: Probe, sensors: list[_Sensor]) -> _Sensor | None:
             return same
         open_to_it = [sensor for sensor in open_to_it if not sensor.serial]
     namesakes = [sensor for sensor in open_to_it if same_name(probe.name) in sensor.names]
-    namesakes.sort(key=lambda sensor: all(other.logger != probe.logger for other in sensor.probes))
+    namesakes.sort(key=lambda sensor: probe.logger not in sensor.loggers)
     verdicts = {sensor: _same_readings(probe, sensor) for sensor in namesakes}
     for wanted in (True, None):
         if found := next((sensor for sensor, verdict in verdicts.items() if verdict is wanted), None):
@@ -84,9 +91,9 @@ def _home(probe: Probe, sensors: list[_Sensor]) -> _Sensor | None:
 def _same_readings(probe: Probe, sensor: _Sensor) -> bool | None:
     """None where the periods overlap too little to tell."""
     ours = probe.air
-    for theirs in filter(None, (other.air for other in sensor.probes)):
-        if ours is None or not len(ours.times) or not len(theirs.times):
-            return None
+    if ours is None or not len(ours.times) or sensor.latest is None or ours.times[0] > sensor.latest:
+        return None
+    for theirs in sensor.air:
         if ours.times[0] > theirs.times[-1] or ours.times[-1] < theirs.times[0]:
             continue
         start, end = (

@@ -45,12 +45,12 @@ def assign_roles(
 ) -> dict[Series, Role]:
     """`contents` is what the file's name says that it holds."""
     roles = {one: role for one in series if (role := _stated_role(one, table.file, contents, listing, options))}
-    rest = [one for one in series if one not in roles and (one.has_readings or one.garbled)]
-    listed_columns = any(role.sensor in listing.names and one.key is None for one, role in roles.items())
-    unlisted = {one for one in rest if listed_columns and one.key is None and not listing.has_channel(one.name)}
+    filled = [one for one in series if one.has_readings or one.garbled]
+    listed = [one for one, role in roles.items() if role.sensor in listing.names and one.key is None]
+    unlisted = {one for one in filled if listed and one.key is None and not listing.has_channel(one.name)}
     is_settled = any(role.variable == AIR and _chosen(one, options) for one, role in roles.items())
-    roles |= _air_by_label([one for one in rest if one.meaning.quantity == AIR], unlisted, contents)
-    unknown = [one for one in rest if one not in roles and _could_be_a_sensor(one)]
+    roles = _air_by_label([one for one in filled if one.meaning.quantity == AIR], unlisted, contents) | roles
+    unknown = [one for one in filled if one not in roles and _could_be_a_sensor(one)]
     air = [one for one, role in roles.items() if role.variable == AIR]
     if listing.names:
         roles |= {
@@ -62,7 +62,8 @@ def assign_roles(
     elif not is_settled and not contents.says(words.OUTSIDE) and _look_like_sensors(unknown, air, series):
         roles |= {one: Role(AIR, is_sensor=True, assumed=True) for one in unknown}
     air = [one for one, role in roles.items() if role.variable == AIR]
-    tidy = not air or any(same_name(one.label) == AIR or one.meaning.quantity != AIR for one in air) or listed_columns
+    tidy = not air or any(same_name(one.label) == AIR or one.meaning.quantity != AIR for one in air)
+    tidy = tidy or not all(listing.has_channel(one.name) for one in listed)
     return {one: roles.get(one) or _other_role(one, tidy) for one in series}
 
 
@@ -138,11 +139,11 @@ def _air_by_label(air: list[Series], site_wide: set[Series], contents: Meaning) 
             roles[one] = Role("", reason="it is an interval's highest or lowest value")
         elif meaning.says(words.AVERAGE) and (one.key, meaning.place) in sampled:
             roles[one] = Role("", reason="it is an average of another column")
+        elif not is_probe and not one.named_by_key and (named_air or (named and meaning.evidence == "unit")):
+            roles[one] = Role("", reason="nothing says that it is the air's temperature", doubtful=True)
         elif one in site_wide:
             variable = "outside_temperature" if meaning.says(words.OUTSIDE) else own_name(one.label)
             roles[one] = Role("site_temperature" if variable == AIR else variable)
-        elif not is_probe and not one.named_by_key and (named_air or (named and meaning.evidence == "unit")):
-            roles[one] = Role("", reason="nothing says that it is the air's temperature", doubtful=True)
         elif meaning.evidence == "letter" and contents.quantity:
             roles[one] = Role(_variable_of(contents), is_sensor=True)
         else:

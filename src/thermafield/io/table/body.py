@@ -19,6 +19,7 @@ from thermafield.io.table.numbers import NO_VALUE
 
 NUMBERS, REPEATING_TEXT, UNIQUE_TEXT = pa.float64(), pa.dictionary(pa.int32(), pa.string()), pa.string()
 _SQUARED = "\x1f"
+_WHOLE_BYTES, _PART_BYTES = 200 * 1024**2, 32 * 1024**2
 
 Mend = Callable[[list[str]], list[str] | None]
 """Puts a row's cells in their columns, or gives None if it cannot."""
@@ -39,7 +40,7 @@ class Body:
         if not mend and self.separator != SPACES and (columns := self._read_as_it_is(kinds)):
             return columns
         try:
-            return self._parse(self._squared(len(kinds), mend), _SQUARED, kinds)
+            return self._parse(self._squared(len(kinds), mend), 0, _SQUARED, kinds)
         except pa.ArrowInvalid as error:
             raise InputError(f"It cannot be read as a table ({shown(str(error))}).", file=self.name) from None
 
@@ -48,32 +49,34 @@ class Body:
         if has_quotes and self.data.find(f'{self.separator} "'.encode(), self.start, self.start + MAX_LINE_BYTES) >= 0:
             return None
         try:
-            columns = self._parse(pa.py_buffer(self.data).slice(self.start), self.separator, kinds)
+            columns = self._parse(self.data, self.start, self.separator, kinds)
         except pa.ArrowInvalid:
             return None
         # A quote that is left open swallows the lines after it.
         return None if has_quotes and len(columns[0]) < line_count(memoryview(self.data)[self.start :]) else columns
 
-    def _parse(self, text: pa.Buffer, separator: str, kinds: list[pa.DataType]) -> list[Column]:
+    def _parse(self, text: bytes, start: int, separator: str, kinds: list[pa.DataType]) -> list[Column]:
         """A word among the numbers sends all of them the slower way, as text."""
         names = [str(at) for at in range(len(kinds))]
         quote = separator != _SQUARED and '"'
+        options = (
+            arrow_csv.ReadOptions(column_names=names, block_size=2 * MAX_LINE_BYTES),
+            arrow_csv.ParseOptions(delimiter=separator, quote_char=quote, ignore_empty_lines=False),
+            arrow_csv.ConvertOptions(
+                column_types=dict(zip(names, kinds, strict=True)), null_values=NO_VALUE, decimal_point=self.decimal
+            ),
+        )
         try:
-            table = arrow_csv.read_csv(
-                pa.BufferReader(text),
-                arrow_csv.ReadOptions(column_names=names, block_size=2 * MAX_LINE_BYTES),
-                arrow_csv.ParseOptions(delimiter=separator, quote_char=quote, ignore_empty_lines=False),
-                arrow_csv.ConvertOptions(
-                    column_types=dict(zip(names, kinds, strict=True)), null_values=NO_VALUE, decimal_point=self.decimal
-                ),
-            )
+            table = _read_csv(text, start, options)
         except pa.ArrowInvalid as error:
             if NUMBERS not in kinds or "conversion error" not in str(error):
                 raise
-            return self._parse(text, separator, [REPEATING_TEXT if kind == NUMBERS else kind for kind in kinds])
-        return [_column(cells) for cells in table.columns]
+            return self._parse(text, start, separator, [REPEATING_TEXT if kind == NUMBERS else kind for kind in kinds])
+        pieces = table.columns[::-1]
+        del table  # so that each column's pieces go as soon as they are joined
+        return [_column(pieces.pop()) for _ in names]
 
-    def _squared(self, width: int, mend: Mend | None) -> pa.Buffer:
+    def _squared(self, width: int, mend: Mend | None) -> bytes:
         """Every line with `width` cells, unquoted, between a separator that no text uses."""
         separator, squared = self.separator.encode(), _SQUARED.encode()
         lines, out = io.BytesIO(_on_one_line(self.data[self.start :].replace(squared, b""))), io.BytesIO()
@@ -88,7 +91,7 @@ class Body:
                 problem = f"This row has {len(cells)} cells, which do not fit the table's columns."
                 raise InputError(problem, "Mend the row, or export with another separator.", self.name, number)
             out.write((_SQUARED.join((mended + [""] * width)[:width]) + "\n").encode())
-        return pa.py_buffer(out.getbuffer())
+        return out.getvalue()
 
 
 def line_count(text: bytes | memoryview) -> int:
@@ -96,6 +99,20 @@ def line_count(text: bytes | memoryview) -> int:
     letters = np.frombuffer(text, np.uint8)[:-1]
     blocks = (letters[start : start + MAX_LINE_BYTES] for start in range(0, len(letters), MAX_LINE_BYTES))
     return 1 + sum(int(np.count_nonzero(block == ord("\n"))) for block in blocks)
+
+
+def _read_csv(text: bytes, start: int, options: tuple[object, ...]) -> pa.Table:
+    """pyarrow needs nearly twice a text's size to parse it, so a very large one goes in parts of whole lines."""
+    whole = pa.py_buffer(text)
+    if len(text) <= _WHOLE_BYTES:
+        return arrow_csv.read_csv(pa.BufferReader(whole.slice(start)), *options)
+    parts = []
+    while start < len(text):
+        end = text.find(b"\n", start + _PART_BYTES) + 1 or len(text)
+        parts.append(arrow_csv.read_csv(pa.BufferReader(whole.slice(start, end - start)), *options).combine_chunks())
+        pa.default_memory_pool().release_unused()
+        start = end
+    return pa.concat_tables(parts)
 
 
 def _column(cells: pa.ChunkedArray) -> Column:

@@ -177,6 +177,11 @@ def _read_alike(text: Ints, starts: Ints, spelling: Spelling) -> tuple[Ints, Int
 
 
 def _times(parts: Ints, nanoseconds: Ints, order: str) -> Times:
+    blocks = (slice(start, start + _BLOCK) for start in range(0, len(nanoseconds) + 1, _BLOCK))
+    return np.concatenate([_block_of_times(parts[:, block], nanoseconds[block], order) for block in blocks])
+
+
+def _block_of_times(parts: Ints, nanoseconds: Ints, order: str) -> Times:
     settled = parts[_SETTLED] == 1
     year, month, day = (np.where(settled, parts[at], parts[order.index(part)]) for at, part in enumerate("ymd"))
     year = np.where(year < 100, year + np.where(year < 69, 2000, 1900), year)

@@ -62,7 +62,9 @@ def read_delimited(data: bytes, name: str, separators: str = SEPARATORS + SPACES
     if width <= _NARROW and len(data) > _MANY_BYTES and data.find(first_time, data.find(b"\n", start)) < 0:
         kinds[layout.time_column] = UNIQUE_TEXT
     columns = body.read(kinds, mend)
-    return Table(name, above, columns, np.arange(len(columns[0]), dtype=np.int32) + body.first_row, decimal)
+    return Table(
+        name, above, columns, np.arange(body.first_row, body.first_row + len(columns[0]), dtype=np.int32), decimal
+    )
 
 
 def _header(above: list[list[str]], time_column: int) -> list[str]:
