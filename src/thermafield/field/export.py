@@ -67,18 +67,22 @@ class FieldFile:
         self, model: Reconstructor, readings: xr.Dataset, tile: Region, spans: Sequence[slice]
     ) -> Iterator[tuple[Region, dict[str, Floats]]]:
         """One tile's values for each span, as `writing` takes them. Cells above the roof are NaN."""
+        shape = [part.stop - part.start for part in tile]
         if self.grid is None:
             points = np.column_stack([self.layout.axes.variables[axis].values[tile] for axis in AXES])
-            above_roof = np.zeros(len(points), bool)
+            above_roof = np.zeros(shape, bool)
         else:
             part = Grid(self.grid.x[tile[2]], self.grid.y[tile[1]], self.grid.z[tile[0]], self.grid.house)
-            points, above_roof = part.points(), ~part.inside()
-        surface, shape = model.surface(readings, points), [part.stop - part.start for part in tile]
-        blank = np.where(above_roof, np.nan, 0).astype(VALUE_TYPE)
+            points, above_roof = part.points(), ~part.inside().reshape(shape)[..., 0]
+        surface = model.surface(readings, points)
+
+        def stored(values: Floats) -> Floats:
+            block: Floats = np.require(values, VALUE_TYPE, ["C", "W"]).reshape(-1, *shape)
+            block[:, above_roof] = np.nan
+            return block
+
         for span in spans:
-            values = {"temperature": surface.estimate(span), "std": surface.std(span)}
-            blanked = {name: np.add(block, blank, dtype=VALUE_TYPE) for name, block in values.items()}
-            yield (span, *tile), {name: block.reshape(-1, *shape) for name, block in blanked.items()}
+            yield (span, *tile), {"temperature": stored(surface.estimate(span)), "std": stored(surface.std(span))}
 
     def write(self, model: Reconstructor, readings: xr.Dataset) -> None:
         readings, spans, tiles = checked(readings), self.spans, self.tiles

@@ -107,7 +107,7 @@ def _trust_tile(findings: Findings, display: TemperatureDisplay) -> Tile:
     if not trust.better_than_mean:
         return Tile(label, "Near sensors only", f"Between them the map is typically {error} off", "warn")
     plain = display.difference_text(trust.mean_rmse)
-    return Tile(label, f"About {error} off", f"Tested on hidden sensors\nA plain average: {plain} off", "good")
+    return Tile(label, f"About {error} off", f"At hidden sensors\nAveraging: {plain} off", "good")
 
 
 def _pictures(findings: Findings, display: TemperatureDisplay) -> list[Block]:
