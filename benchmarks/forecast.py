@@ -1,6 +1,7 @@
 """The default forecaster beside Chronos-2 and the naive forecasts, on sites with one sensor.
 
 Usage: python benchmarks/forecast.py {accuracy,night,frost,speed} SITE... [--from DAY] [--until DAY] [--chronos PYTHON]
+       python benchmarks/forecast.py sensors
 
 Models learn from the first 70 % of the rows. PYTHON is an interpreter that has chronos-forecasting; without it,
 Chronos-2 is left out. Chronos-2 is given the last 2,048 temperatures and nothing else.
@@ -10,7 +11,9 @@ import argparse
 import subprocess
 import tempfile
 import time
+import timeit
 from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -25,6 +28,8 @@ from thermafield.evaluate.metrics import coverage, scores
 from thermafield.forecast.ahead import Ahead
 from thermafield.forecast.ahead_files import measured_weather
 from thermafield.forecast.base import evenly
+from thermafield.simulate.house import simulate
+from thermafield.simulate.layout import grid_sensors
 from thermafield.timeseries.windows import ahead, windows
 
 LEADS = ("30min", "1h", "3h", "12h")
@@ -120,6 +125,17 @@ def speed(case: Case) -> Iterator[Row]:
         yield row | {"fit": fit, "fit / 100 by chronos2": fit / (100 * chronos)}
 
 
+def sensors() -> Iterator[Row]:
+    """Seconds for 16 hours ahead in a simulated house, from 90 days at a step of 10 minutes."""
+    for shape in ((1, 1, 1), (5, 2, 1), (5, 5, 4)):
+        readings = simulate(SEASON_DAYS, "10min", sensors=grid_sensors(*shape)).readings
+        began = time.perf_counter()
+        model = tf.forecaster("auto").fit(readings, "16h")
+        fit = time.perf_counter() - began
+        predict = min(timeit.repeat(partial(model.predict, readings), number=1, repeat=3))
+        yield {"sensors": readings.sizes["sensor"], "fit": fit, "predict": predict}
+
+
 def _knowledge(case: Case) -> Iterator[tuple[str, Ahead | None]]:
     yield "auto", None
     if "outside_temperature" in case.readings:
@@ -131,17 +147,18 @@ def main() -> None:
         task.__name__: task for task in (accuracy, night, frost, speed)
     }
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("task", choices=tasks)
-    parser.add_argument("sites", type=Path, nargs="+")
+    parser.add_argument("task", choices=[*tasks, "sensors"])
+    parser.add_argument("sites", type=Path, nargs="*")
     parser.add_argument("--from", dest="start")
     parser.add_argument("--until")
     parser.add_argument("--chronos")
     asked = parser.parse_args()
-    table = pd.DataFrame(
+    rows = (
         {"site": site.name, **row}
         for site in asked.sites
         for row in tasks[asked.task](Case(between(tf.read(site), asked.start, asked.until), asked.chronos))
     )
+    table = pd.DataFrame(sensors() if asked.task == "sensors" else rows)
     print(table.round(4).to_string(index=False))
     if asked.task == "accuracy" and asked.chronos:
         print(f"auto / chronos2, geometric mean: {np.exp(np.log(table['auto'] / table['chronos2']).mean()):.3f}")

@@ -123,7 +123,7 @@ def test_the_warning_waits_for_a_doubtful_night_to_come_near():
         return frost_risk(with_extremes(paths), pd.Timedelta("1h"), 0.0)
 
     assert (risk(9, 50).chance, risk(9, 50).crossing, risk(9, 50).warn) == (0.5, 9, False)
-    assert risk(4, 50).warn
+    assert risk(3, 50).warn
     assert risk(9, 90).warn
     assert not risk(1, 10).warn
 
@@ -134,7 +134,7 @@ def test_nights_are_tallied_by_the_notice_given(tunnel):
     air["2026-03-01 23:00"], air["2026-03-02 01:00"] = 2, -1  # two hours of notice
     air["2026-03-03 00:00"], air["2026-03-03 01:00"] = 2, -1  # one hour
     air["2026-03-04 03:00"] = 2  # no frost after all
-    air["2026-03-04 18:00"] = -1  # too early to be scored
+    air["2026-03-04 17:00"] = -1  # too early to be scored
     nights = Nights.of(readings, air.to_numpy()[:, None], first=0, threshold=0, most=99)
     [row] = frost_record(readings, {}, nights).to_numpy().tolist()
     assert row == ["fixed alarm", 4, 2, 1, 1, 1, 2.0]

@@ -52,7 +52,7 @@ class Outlook:
     threshold: float
     chance: float
     chance_soon: float
-    """Of falling below the threshold at any time in the horizon, and within four hours."""
+    """Of falling below the threshold at any time in the horizon, and within three hours."""
     crossing_at: str | None
     warn: bool
     highest: float

@@ -30,7 +30,7 @@ _FORECASTS_AT_ONCE = 20_000
 
 @dataclass(frozen=True)
 class Nights:
-    """The nights from 16:00 to 08:00 that are nearly whole, and above the threshold for their first two hours."""
+    """The nights from 16:00 to 08:00 that are nearly whole, and not below the threshold before 18:00."""
 
     renewals: Ints
     """(night, renewal) the rows of each hour from 16:00 to 06:00."""
@@ -52,7 +52,7 @@ class Nights:
         dusks = dusks[(dusks >= first) & (dusks + after[-1] < len(values))]
         nights = coldest[dusks[:, None] + after]
         whole = np.isfinite(nights).mean(axis=1) >= _COMPLETE
-        scored = np.flatnonzero(whole & ~(nights[:, : NOTICE // step + 1] < threshold).any(axis=1))[-most:]
+        scored = np.flatnonzero(whole & ~(nights[:, : max(1, NOTICE // step)] < threshold).any(axis=1))[-most:]
         notes = []
         if step > NOTICE or not len(scored):
             scored, notes = scored[:0], ["Frost warnings are not scored: no tested night is recorded closely enough."]

@@ -7,10 +7,9 @@ import pandas as pd
 
 from thermafield.core.arrays import Floats
 
-SOON = pd.Timedelta("4h")
-CHANCE_SOON = 0.3
-CHANCE_ANY_TIME = 0.8
-"""A warning comes at `CHANCE_SOON` of frost within `SOON`, or at this chance over the whole horizon.
+SOON = pd.Timedelta("3h")
+NEARLY_SURE, LIKELY, POSSIBLE_SOON = 0.8, 0.4, 0.1
+"""A warning comes when frost is nearly sure, or when it is likely and could come soon.
 
 Most nights that look doubtful at dusk declare themselves later, so waiting for them saves most false warnings and
 still leaves hours to act.
@@ -26,7 +25,7 @@ class FrostRisk:
 
     @property
     def warn(self) -> bool:
-        return self.chance_soon >= CHANCE_SOON or self.chance >= CHANCE_ANY_TIME
+        return self.chance >= NEARLY_SURE or (self.chance >= LIKELY and self.chance_soon >= POSSIBLE_SOON)
 
 
 def frost_risk(draws: Floats, step: pd.Timedelta, threshold: float) -> FrostRisk:

@@ -14,6 +14,7 @@ from thermafield.evaluate.frost import ALARM_MARGIN
 from thermafield.evaluate.metrics import scores
 from thermafield.field.base import Reconstructor
 from thermafield.forecast.ahead import Ahead
+from thermafield.forecast.frost import SOON
 from thermafield.forecast.leads import span_text
 from thermafield.forecast.registry import forecaster
 from thermafield.quality.checks import usable
@@ -76,7 +77,7 @@ def _tiles(found: Outlook, display: TemperatureDisplay) -> Block:
         Tile(
             f"Chance of falling below {display.level_text(found.threshold)}",
             per_cent(found.chance),
-            f"Within four hours: {per_cent(found.chance_soon)}",
+            f"Within {span_text(SOON)}: {per_cent(found.chance_soon)}",
             "bad" if found.warn else "",
         ),
     )
