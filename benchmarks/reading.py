@@ -57,7 +57,7 @@ def files(readings: int) -> Iterator[tuple[str, bytes, dict[str, str]]]:
 
 def best_seconds(job: Callable[..., object], *arguments: Any, **options: Any) -> float:
     seconds = []
-    for _ in range(3):
+    for _ in range(5):
         start = time.perf_counter()
         job(*arguments, **options)
         seconds.append(time.perf_counter() - start)

@@ -47,8 +47,9 @@ def test_readings_near_70_never_become_celsius(refusal, air):
     assert list(air(options('unit = "F"'))["a"].values()) == [20, 22]
 
 
-def test_nights_that_never_cool_are_not_celsius_either(refusal):
-    rows = "".join(f"2025-03-14 {hour}:00,{38 + hour / 4}\n" for hour in range(24))
+@pytest.mark.parametrize("day", [[34, 35, 36, 37], [28, 30, 33, 70], [30, 39, 40, 44]])
+def test_a_winter_day_in_fahrenheit_is_not_celsius_either(refusal, day):
+    rows = "".join(f"2025-03-14 {hour}:00,{day[hour // 6]}\n" for hour in range(24))
     assert "too hot" in refusal({"a.csv": f"time,temp\n{rows}"})
 
 

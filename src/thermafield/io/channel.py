@@ -34,6 +34,10 @@ class Channel:
     outdoors: bool = False
     """Its label says so, which does not make it true."""
 
+    @property
+    def count(self) -> int:
+        return len(self.values) - int(np.count_nonzero(np.isnan(self.values)))
+
 
 def channels_of(table: pd.DataFrame, file: str = "") -> list[Channel]:
     """The channels in a table with the columns time, sensor, variable and value."""

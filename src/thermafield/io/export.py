@@ -5,7 +5,6 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path, PurePosixPath
 
 import pandas as pd
-import pyarrow as pa
 
 from thermafield.core.errors import InputError
 from thermafield.core.file_options import FileOptions
@@ -22,6 +21,7 @@ from thermafield.io.loggers.probes import Probe, gather_probes
 from thermafield.io.loggers.roles import assign_roles, unclear_columns
 from thermafield.io.loggers.series import split_series
 from thermafield.io.loggers.timing import date_columns, numbered_date_column, read_timing
+from thermafield.io.parallel import release_memory
 from thermafield.io.results import is_long_export, is_result
 from thermafield.io.table.cells import NotReadings, Table, Words
 from thermafield.io.table.files import read_tables
@@ -33,8 +33,6 @@ from thermafield.io.table.workbook import is_workbook
 __all__ = ["ExportReader", "NotReadings", "is_table_name", "read_long"]
 
 _TABLE_SUFFIXES = (".csv", ".tsv", ".tab", ".txt", ".dat", ".log", ".asc", ".prn", ".parquet", ".pq")
-_MANY_CELLS = 8_000_000
-"""Beyond this, the parser's spare memory is worth handing back at once."""
 _WORKBOOK_SUFFIXES = (".xls", ".xlsx", ".xlsm", ".xlsb", ".ods")
 
 
@@ -83,8 +81,7 @@ class ExportReader:
             raise NotReadings("site.toml leaves it out.", file=name)
         probes: list[Probe] = []
         tables = self._tables(path, name, own_exports)
-        if sum(len(table.rows) * len(table.columns) for _, table in tables) > _MANY_CELLS:
-            pa.default_memory_pool().release_unused()
+        release_memory(sum(len(table.rows) * len(table.columns) for _, table in tables))
         for member, table in tables:
             try:
                 probes += self._probes(table, options_for(self.site, member))

@@ -9,8 +9,9 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from thermafield.core.arrays import Ints, Times
+from thermafield.core.arrays import Floats, Ints, Times
 from thermafield.io.channel import Channel
+from thermafield.io.parallel import in_threads
 
 _MINUTE = 60 * 10**9
 _DAY = 1440 * _MINUTE
@@ -19,6 +20,8 @@ _STEP_OF_CHANGE_LOGS = 5 * _MINUTE
 _LONGEST_HOLD = 360 * _MINUTE
 _LEAST_FILLED = 0.6
 _SAMPLE = 5000
+_CHANNELS_AT_A_TIME, _FRAMES_AT_A_TIME = 16, 8192
+"""A block that the processor's cache can hold while it is turned from columns into rows."""
 
 
 @dataclass(frozen=True)
@@ -37,22 +40,45 @@ class Axis:
 def choose_axis(air: Sequence[Channel], step: pd.Timedelta | None = None) -> Axis:
     """The finest of the sensors' steps at which most of the table is filled, in the phase that most of them keep."""
     clocks = [_clock(channel) for channel in air]
-    steps = [_STEP_OF_CHANGE_LOGS if c.on_change else _own_step(clock) for c, clock in zip(air, clocks, strict=True)]
-    clocks = [clock for clock in clocks if len(clock)]
-    spacing = step.value if step else _common_step(np.array([own for own in steps if own], np.int64), clocks)
-    phase = 0 if step or all(channel.on_change for channel in air) else _phase(clocks, spacing)
-    ends = [int(end) for clock in clocks for end in (clock[0], clock[-1])]
+    shared = {id(clock): clock for clock in clocks}
+    step_of = {key: _own_step(clock.view(np.int64)) for key, clock in shared.items()}
+    steps = [_STEP_OF_CHANGE_LOGS if c.on_change else step_of[id(clock)] for c, clock in zip(air, clocks, strict=True)]
+    heard = [clock.view(np.int64) for clock in clocks if len(clock)]
+    spacing = step.value if step else _common_step(np.array([own for own in steps if own], np.int64), heard)
+    phase = 0 if step or all(channel.on_change for channel in air) else _phase(heard, spacing)
+    ends = [int(end) for clock in heard for end in (clock[0], clock[-1])]
     first, last = ((end - phase + spacing // 2) // spacing for end in (min(ends), max(ends)))
     return Axis(first * spacing + phase, spacing, last - first + 1)
 
 
-def frames_of(channel: Channel, axis: Axis) -> tuple[Ints | slice, Ints | slice]:
+def on_axis(channels: Sequence[Channel], axis: Axis) -> tuple[Floats, int]:
+    """The (time, channel) values, and the number of readings that no frame took."""
+    table, times = np.empty((axis.frames, len(channels))), axis.times.view(np.int64)
+
+    def fill(start: int) -> int:
+        some = channels[start : start + _CHANNELS_AT_A_TIME]
+        columns, unused = [], 0
+        for channel in some:
+            if not channel.on_change and np.array_equal(channel.times.view(np.int64), times):
+                columns.append(channel.values)
+                continue
+            rows, frames = frames_of(channel, axis)
+            columns.append(np.full(axis.frames, np.nan))
+            columns[-1][frames] = channel.values[rows]
+            unused += 0 if channel.on_change else channel.count - len(rows)
+        for first in range(0, axis.frames, _FRAMES_AT_A_TIME):
+            block = slice(first, first + _FRAMES_AT_A_TIME)
+            table[block, start : start + len(some)] = np.array([column[block] for column in columns]).T
+        return unused
+
+    return table, sum(in_threads(fill, range(0, len(channels), _CHANNELS_AT_A_TIME), table.nbytes))
+
+
+def frames_of(channel: Channel, axis: Axis) -> tuple[Ints, Ints]:
     """Which of the channel's rows fill which frames."""
     since = channel.times.view(np.int64) - axis.start
     if channel.on_change and len(since):
         return _held(since, axis)
-    if len(since) == axis.frames and since[0] == 0 and (np.diff(since) == axis.step).all():
-        return slice(None), slice(None)
     frames = (since + axis.step // 2) // axis.step
     rows = np.flatnonzero(~np.isnan(channel.values) & (frames >= 0) & (frames < axis.frames))
     frames = frames[rows]
@@ -72,21 +98,17 @@ def _held(since: Ints, axis: Axis) -> tuple[Ints, Ints]:
     return rows[frames], frames
 
 
-def _clock(channel: Channel) -> Ints:
+def _clock(channel: Channel) -> Times:
     """When the sensor was due to report. Empty cells count only in a table that is regular and mostly filled."""
-    times, known = channel.times.view(np.int64), ~np.isnan(channel.values)
-    if known.all():
-        return times
-    reported = times[known]
-    gaps, own = np.diff(times[:_SAMPLE]), np.diff(reported[:_SAMPLE])
-    if (
-        len(gaps)
-        and gaps.min() > 0
-        and not (gaps % gaps.min()).any()
-        and not (len(own) > 10 and own.min() > 2 * gaps.min())
-    ):
-        return times
-    return reported
+    missing = np.isnan(channel.values)
+    if not missing.any():
+        return channel.times
+    start = channel.times[:_SAMPLE].view(np.int64)
+    gaps, own = np.diff(start), np.diff(start[~missing[:_SAMPLE]])
+    is_regular = len(gaps) and gaps.min() > 0 and not (gaps % gaps.min()).any()
+    if is_regular and not (len(own) > 10 and own.min() > 2 * gaps.min()):
+        return channel.times
+    return channel.times[~missing]
 
 
 def _own_step(clock: Ints) -> int:
@@ -109,13 +131,13 @@ def _own_step(clock: Ints) -> int:
     return int(_ROUND_STEPS[max(0, np.searchsorted(_ROUND_STEPS, 1.1 * typical) - 1)])
 
 
-def _common_step(steps: Ints, clocks: list[Ints]) -> int:
+def _common_step(steps: Ints, clocks: Sequence[Ints]) -> int:
     if not len(steps):
         return _own_step(np.sort(np.concatenate(clocks))) or 60 * _MINUTE
     return next(int(step) for step in np.unique(steps) if np.minimum(1, step / steps).mean() >= _LEAST_FILLED)
 
 
-def _phase(clocks: list[Ints], step: int) -> int:
+def _phase(clocks: Sequence[Ints], step: int) -> int:
     """Where in each step the readings gather; on the round clock time if they do not."""
     phases = np.concatenate([clock[:: max(1, len(clock) // 50) | 1] % step for clock in clocks])
     values, counts = np.unique(phases, return_counts=True)

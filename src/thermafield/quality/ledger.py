@@ -33,7 +33,7 @@ def fates(assembled: Assembled, checked: xr.Dataset) -> dict[Channel, Ints]:
         fate[1:][channel.times[1:] == channel.times[:-1]] = _CONFLICT
         found[channel] = fate[~np.isnan(channel.values)]
     for channel in assembled.elsewhere:
-        found[channel] = np.full(np.count_nonzero(~np.isnan(channel.values)), _OUTSIDE_PERIOD, np.int8)
+        found[channel] = np.full(channel.count, _OUTSIDE_PERIOD, np.int8)
     return found
 
 

@@ -7,10 +7,9 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
 import xarray as xr
 
-from thermafield.core.arrays import Bools, Floats
+from thermafield.core.arrays import Bools
 from thermafield.core.clock import stored_time
 from thermafield.core.errors import InputError, did_you_mean
 from thermafield.core.file_options import FileOptions
@@ -22,13 +21,12 @@ from thermafield.io.loggers.context import some
 from thermafield.io.loggers.meaning import AIR
 from thermafield.io.loggers.roles import AT_EACH_SENSOR, own_name
 from thermafield.io.loggers.zones import to_utc
+from thermafield.io.parallel import release_memory
 from thermafield.io.site_folder import Recorded, read_recorded
 from thermafield.io.table.words import same_name
-from thermafield.quality.align import Axis, choose_axis, frames_of
+from thermafield.quality.align import Axis, choose_axis, on_axis
 
 _RESERVED = frozenset({"time", "sensor", "x", "y", "z", "accuracy", "flag", "offset", "filled", "std", "point"})
-_SENSORS_AT_A_TIME = 16
-"""Filling a wide table one column at a time would miss the processor's cache at every row."""
 _UNITS = {"humidity": "%", "co2": "ppm"}
 
 
@@ -45,7 +43,7 @@ class Assembled:
 def read(path: Path | str, step: pd.Timedelta | None = None) -> xr.Dataset:
     """The readings of a site's folder, or of one file. `step` sets the time axis, in place of the loggers' own."""
     readings = assemble(read_recorded([Path(path)], every=step), step).readings
-    pa.default_memory_pool().release_unused()
+    release_memory(sum(variable.size for variable in readings.values()))
     return readings
 
 
@@ -79,7 +77,8 @@ def assemble(recorded: Recorded, step: pd.Timedelta | None = None) -> Assembled:
     names = [channel.sensor for channel in air]
     variables = _variables(channels, names)
     _refuse_large_table(axis, sum(1 if SITE_WIDE in found else len(names) for found in variables.values()))
-    table, unused = _table(variables.pop(AIR), names, axis)
+    del variables[AIR]
+    table, unused = on_axis(air, axis)
     # Made without frames first, which saves a copy of the largest array.
     empty = make_readings(pd.DataFrame(table[:0], axis.times[:0], names), recorded.sensors, site, zone)
     readings = empty.drop_dims("time").assign_coords(time=axis.times)
@@ -88,17 +87,13 @@ def assemble(recorded: Recorded, step: pd.Timedelta | None = None) -> Assembled:
     if unused:
         every = f"{axis.step / 6e10:g}-minute"
         notes.append(f"Each {every} frame takes its nearest reading, which leaves {unused:,} others unused.")
-    if count := sum(_count(channel) for channel in elsewhere if channel.variable == AIR):
+    if count := sum(channel.count for channel in elsewhere if channel.variable == AIR):
         whose = some([channel.sensor for channel in elsewhere])
         notes.append(f"{count:,} readings of {whose} lie outside `from` and `until` in sensors.csv, and are unused.")
     outdoors = next((channel.sensor for channel in air if channel.outdoors and channel.sensor not in order), None)
     if outdoors and not site.outside and len(air) > 1:
         notes.append(f'{outdoors!r} counts as inside. If it hangs outdoors, put `outside = "{outdoors}"` in site.toml.')
     return Assembled(with_notes(readings, notes), axis, channels, elsewhere)
-
-
-def _count(channel: Channel) -> int:
-    return len(channel.values) - int(np.count_nonzero(np.isnan(channel.values)))
 
 
 def _on_site_clock(channel: Channel, zone: str | None) -> Channel:
@@ -180,30 +175,15 @@ def _variables(channels: Sequence[Channel], sensors: list[str]) -> dict[str, dic
     return variables
 
 
-def _table(channels: dict[str, Channel], sensors: list[str], axis: Axis) -> tuple[Floats, int]:
-    """The (time, sensor) values, and the number of readings that no frame took."""
-    table, unused = np.empty((axis.frames, len(sensors))), 0
-    block = np.empty((min(len(sensors), _SENSORS_AT_A_TIME), axis.frames))
-    for start in range(0, len(sensors), len(block)):
-        names = sensors[start : start + len(block)]
-        for column, sensor in zip(block, names, strict=False):
-            channel = channels.get(sensor, Channel())
-            rows, frames = frames_of(channel, axis)
-            if not isinstance(rows, slice):
-                column[:] = np.nan
-                unused += 0 if channel.on_change else _count(channel) - len(rows)
-            column[frames] = channel.values[rows]
-        table[:, start : start + len(names)] = block[: len(names)].T
-    return table, unused
-
-
 def _variable(name: str, channels: dict[str, Channel], sensors: list[str], axis: Axis) -> xr.Variable:
     unit = next(iter(channels.values())).unit or _UNITS.get(name.removeprefix("outside_"))
     unit = "degC" if name.endswith(AIR) else unit
     attributes = {"units": unit} if unit else {}
     if SITE_WIDE in channels:
-        return xr.Variable("time", _table(channels, [SITE_WIDE], axis)[0][:, 0], attributes)
-    return xr.Variable(("time", "sensor"), _table(channels, sensors, axis)[0], attributes)
+        return xr.Variable("time", on_axis([channels[SITE_WIDE]], axis)[0][:, 0], attributes)
+    return xr.Variable(
+        ("time", "sensor"), on_axis([channels.get(sensor, Channel()) for sensor in sensors], axis)[0], attributes
+    )
 
 
 def _refuse_long_span(air: list[Channel]) -> None:

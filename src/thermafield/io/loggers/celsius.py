@@ -13,8 +13,10 @@ from thermafield.io.loggers.roles import typical_values
 from thermafield.io.loggers.series import Series
 from thermafield.io.table.cells import Table
 
-_HOTTEST_MEDIAN = 45.0
-_HOTTEST_NIGHTS = 35.0
+_HOTTEST_SPELL, _HOTTEST_MEDIAN, _HOTTEST_NIGHTS, _HOTTEST_DAYS = 45.0, 38.0, 32.0, 60.0
+"""°C that no house exceeds: the median of a few hours; a longer record's median, coolest and hottest tenth."""
+_RUNAWAY = 110.0
+"""Too hot even for °F, so no sign of it."""
 _HALF_A_DAY = np.timedelta64(12, "h")
 
 
@@ -50,19 +52,25 @@ def in_celsius(values: Floats, unit: str) -> Floats:
 
 def _require_celsius(air: list[Series], table: Table) -> None:
     """A faulty sensor or two among many is left to the checks."""
-    typical = {one: typical_values(one) for one in air}
-    too_hot = [
-        one
-        for one, (low, median) in typical.items()
-        if median > _HOTTEST_MEDIAN or (low > _HOTTEST_NIGHTS and one.times[-1] - one.times[0] > _HALF_A_DAY)
-    ]
+    too_hot = [one for one in air if _is_too_hot(one)]
     if len(too_hot) >= 0.4 * len(air):
-        median = typical[too_hot[0]][1]
+        values = typical_values(too_hot[0])
+        median = values[len(values) // 2]
         unit = "K" if 230 < median < 330 else "F"
-        problem = (
-            f"No unit is stated, and {too_hot[0].name!r} is typically {median:.4g}, which is too hot for air in °C."
-        )
+        span = f"{values[0]:.4g} to {values[-1]:.4g}"
+        problem = f"No unit is stated, and {too_hot[0].name!r} runs from about {span}, which is too hot for air in °C."
         how = setting(table.file, f'unit = "{unit}"', f"--unit {unit}")
         raise table.error(
             problem, f"If it is in {'kelvin' if unit == 'K' else '°F'}, {how}; if it is °C after all, say C."
         )
+
+
+def _is_too_hot(one: Series) -> bool:
+    values = typical_values(one)
+    if not len(values) or values[len(values) // 2] > _HOTTEST_SPELL:
+        return len(values) > 0
+    if one.times[-1] - one.times[0] < _HALF_A_DAY:
+        return False
+    values = values[values < _RUNAWAY]
+    nights, median, days = (values[len(values) * tenths // 10] for tenths in (1, 5, 9))
+    return bool(nights > _HOTTEST_NIGHTS or median > _HOTTEST_MEDIAN or days > _HOTTEST_DAYS)

@@ -52,7 +52,12 @@ def merge_probes(probes: list[Probe], remarks: Remarks) -> list[Channel]:
             for channel in probe.channels:
                 parts.setdefault((name, channel.variable), []).append(channel)
     repeated: Counter[tuple[str, ...]] = Counter()
-    merged = [replace(_joined(channels, name, repeated, remarks), sensor=name) for (name, _), channels in parts.items()]
+    clocks = {id(channels[0].times): channels[0].times.view(np.int64) for channels in parts.values()}
+    never_repeat = {key for key, clock in clocks.items() if (clock[1:] > clock[:-1]).all()}
+    merged = []
+    for (name, _), channels in parts.items():
+        is_whole = len(channels) == 1 and id(channels[0].times) in never_repeat
+        merged.append(replace(channels[0] if is_whole else _joined(channels, name, repeated, remarks), sensor=name))
     if count := repeated.total():
         files = some([file for group in repeated for file in group])
         remarks.notes.append(f"{count:,} readings occur more than once, and were counted once: {files}.")
@@ -144,8 +149,6 @@ def _names(sensors: list[_Sensor], remarks: Remarks) -> list[str]:
 def _joined(channels: list[Channel], sensor: str, repeated: Counter[tuple[str, ...]], remarks: Remarks) -> Channel:
     """Readings that repeat are counted once. Of those that conflict, all are kept, and the first will be used."""
     first = channels[0]
-    if len(channels) == 1 and (first.times.view(np.int64)[1:] > first.times.view(np.int64)[:-1]).all():
-        return first
     times, values = (np.concatenate(arrays) for arrays in zip(*((c.times, c.values) for c in channels), strict=True))
     order = np.lexsort((np.isnan(values), times)) if (times[1:] <= times[:-1]).any() else slice(None)
     times, values = times[order], values[order]

@@ -6,6 +6,7 @@ from fnmatch import fnmatchcase
 
 import numpy as np
 
+from thermafield.core.arrays import Floats
 from thermafield.core.errors import InputError, did_you_mean
 from thermafield.core.file_options import FileOptions
 from thermafield.io.loggers import vocabulary as words
@@ -157,8 +158,10 @@ def _anywhere(place: str) -> str:
 
 
 def _could_be_a_sensor(one: Series) -> bool:
-    numbers = int(np.count_nonzero(~np.isnan(one.values)))
-    return one.meaning.quantity == UNKNOWN and numbers > one.words and not _is_outside_variable(one.label)
+    mostly_numbers = not one.words or int(np.count_nonzero(~np.isnan(one.values))) > one.words
+    return (
+        one.meaning.quantity == UNKNOWN and one.has_readings and mostly_numbers and not _is_outside_variable(one.label)
+    )
 
 
 def _known_from_listing(unknown: list[Series], air: list[Series], file: str, listing: Listing) -> list[Series]:
@@ -186,21 +189,20 @@ def _look_like_sensors(unknown: list[Series], air: list[Series], series: list[Se
 
 def _agree(series: list[Series]) -> bool:
     """A sensor that sends nothing but a fault code has no say."""
-    typical = {one: typical_values(one)[1] for one in series}
-    heard = [one for one in series if not np.isnan(typical[one]) or np.nanmin(one.values) < np.nanmax(one.values)]
-    medians = np.nan_to_num([typical[one] for one in heard], nan=np.inf)
+    typical = {one: typical_values(one) for one in series}
+    heard = [one for one in series if len(typical[one]) or np.nanmin(one.values) < np.nanmax(one.values)]
+    medians = np.array([typical[one][len(typical[one]) // 2] if len(typical[one]) else np.inf for one in heard])
     if not len(medians):
         return True
     apart = np.abs(medians - np.sort(medians)[(len(medians) - 1) // 2].clip(max=1e9)) > _SAME_HOUSE
     return bool(apart.mean() <= 0.2)
 
 
-def typical_values(one: Series) -> tuple[float, float]:
-    """The tenth percentile and the median, without fault codes."""
+def typical_values(one: Series) -> Floats:
+    """A sorted sample, without fault codes."""
     values = one.values[:: max(1, len(one.values) // 300) | 1].copy()
     values = values if np.isfinite(values).any() else one.values
-    values = np.sort(values[(values > -100) & (values < 990) & (values != 85) & (values != 185)])
-    return (float(values[len(values) // 10]), float(values[len(values) // 2])) if len(values) else (np.nan, np.nan)
+    return np.sort(values[(values > -100) & (values < 990) & (values != 85) & (values != 185)])
 
 
 def _other_role(one: Series, tidy: bool) -> Role:

@@ -12,6 +12,7 @@ from pyarrow import csv as arrow_csv
 
 from thermafield.core.errors import InputError
 from thermafield.io.limits import MAX_LINE_BYTES
+from thermafield.io.parallel import in_threads
 from thermafield.io.table.cells import Column, Words, shown
 from thermafield.io.table.date_spelling import is_date
 from thermafield.io.table.layout import SPACES, split_line
@@ -60,7 +61,7 @@ class Body:
         names = [str(at) for at in range(len(kinds))]
         quote = separator != _SQUARED and '"'
         options = (
-            arrow_csv.ReadOptions(column_names=names, block_size=2 * MAX_LINE_BYTES),
+            arrow_csv.ReadOptions(column_names=names, block_size=MAX_LINE_BYTES),
             arrow_csv.ParseOptions(delimiter=separator, quote_char=quote, ignore_empty_lines=False),
             arrow_csv.ConvertOptions(
                 column_types=dict(zip(names, kinds, strict=True)), null_values=NO_VALUE, decimal_point=self.decimal
@@ -72,9 +73,9 @@ class Body:
             if NUMBERS not in kinds or "conversion error" not in str(error):
                 raise
             return self._parse(text, start, separator, [REPEATING_TEXT if kind == NUMBERS else kind for kind in kinds])
-        pieces = table.columns[::-1]
+        pieces = dict(enumerate(table.columns))
         del table  # so that each column's pieces go as soon as they are joined
-        return [_column(pieces.pop()) for _ in names]
+        return in_threads(lambda at: _column(pieces.pop(at)), range(len(names)), len(text))
 
     def _squared(self, width: int, mend: Mend | None) -> bytes:
         """Every line with `width` cells, unquoted, between a separator that no text uses."""
@@ -117,7 +118,7 @@ def _read_csv(text: bytes, start: int, options: tuple[object, ...]) -> pa.Table:
 
 def _column(cells: pa.ChunkedArray) -> Column:
     if cells.type == NUMBERS:
-        return np.asarray(cells)
+        return np.asarray(cells.combine_chunks())
     if cells.type == UNIQUE_TEXT:
         return Words(np.arange(len(cells), dtype=np.int32), pc.utf8_trim_whitespace(cells).combine_chunks())
     return Words.of(cells)

@@ -59,7 +59,7 @@ def read_delimited(data: bytes, name: str, separators: str = SEPARATORS + SPACES
     body = Body(data, start, name, first_row + layout.start, layout.separator, decimal)
     kinds = _column_kinds(rows, header, width, decimal)
     first_time = layout.body[0][layout.time_column].encode()
-    if width <= _NARROW and len(data) > _MANY_BYTES and data.find(first_time, data.find(b"\n", start)) < 0:
+    if len(data) > _MANY_BYTES and (width > _NARROW or data.find(first_time, data.find(b"\n", start)) < 0):
         kinds[layout.time_column] = UNIQUE_TEXT
     columns = body.read(kinds, mend)
     return Table(
