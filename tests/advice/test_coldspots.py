@@ -161,6 +161,13 @@ def test_a_gaussian_variogram_between_two_close_sensors_makes_no_cold_spot(make_
     assert found.cold.spot.place.sensor == "s0"
 
 
+@pytest.mark.parametrize("method", ["mean", "layer-mean"])
+def test_a_level_map_hands_over_to_one_that_can_show_a_spot(make_site, floor, method):
+    with pytest.warns(tf.ThermafieldWarning, match="cannot show a spot"):
+        found = tf.coldspots(make_site([0, 0, 0.2, 0, -0.1, -1, 0, 0.1], floor), model=method)
+    assert (found.method, found.cold.spot.place.sensor) == ("auto", "s5")
+
+
 def test_a_stuck_sensor_is_not_the_cold_spot(make_site, floor):
     readings = make_site([-1, 0, 0.2, 0, -0.1, 0.3, 0, 0.1], floor)
     readings["temperature"][:, 5] = -38.4

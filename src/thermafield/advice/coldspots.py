@@ -39,7 +39,8 @@ from thermafield.quality.checks import checked
 __all__ = ["ColdSpots", "Extremes", "Record", "Spot", "coldspots"]
 
 _STAND_INS = ("auto", "idw")
-"""Tried in turn when a map overshoots. The last averages the readings, so it cannot."""
+"""Tried in turn when a map is flawed. The last averages the readings, so it cannot overshoot."""
+_LEVEL_MAPS = ("mean", "layer-mean")
 _TOLERATED_OVERSHOOTS = 0.1
 _NEIGHBOURHOOD = 1 / 8
 """Of the crop's diagonal."""
@@ -203,19 +204,22 @@ def _sound_map(
         for start in track(range(0, len(crop.points), POINTS_AT_ONCE), "Looking for cold spots"):
             span = slice(start, start + POINTS_AT_ONCE)
             tally.add(model.surface(readings, crop.points[span]), span)
-        if not stand_ins or not any(_overshoots(model, hunt, crop, measured) for hunt in (tally.cold, tally.heat)):
+        flaw = _flaw(model, tally, crop, measured)
+        if not flaw or not stand_ins:
             return model, tally, notes
-        notes.append(
-            f"The map by `{model.name}` swings far outside the readings, which is an artefact of the method and no "
-            f"cold or hot spot, so `{stand_ins[0]}` was used instead."
-        )
+        notes.append(f"The map by `{model.name}` {flaw}, so `{stand_ins[0]}` was used instead.")
         warnings.warn(notes[-1], ThermafieldWarning, stacklevel=3)
         model = fitted(stand_ins.pop(0), readings)
 
 
-def _overshoots(model: Reconstructor, hunt: Hunt, crop: Crop, measured: Measured) -> bool:
-    doubtful = measured.contradicts(model, hunt.sign * hunt.estimate, hunt.row, crop.points[hunt.point])
-    return bool(doubtful[hunt.estimate.argmin()] or doubtful.mean() > _TOLERATED_OVERSHOOTS)
+def _flaw(model: Reconstructor, tally: Tally, crop: Crop, measured: Measured) -> str | None:
+    for hunt in (tally.cold, tally.heat):
+        doubtful = measured.contradicts(model, hunt.sign * hunt.estimate, hunt.row, crop.points[hunt.point])
+        if doubtful[hunt.estimate.argmin()] or doubtful.mean() > _TOLERATED_OVERSHOOTS:
+            return "swings far outside the readings, which is an artefact of the method and no cold or hot spot"
+    if model.name in _LEVEL_MAPS:
+        return "is the same all over the floor and cannot show a spot"
+    return None
 
 
 def _mostly_estimated(sensors: pd.DataFrame) -> list[str]:

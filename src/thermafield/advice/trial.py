@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from functools import cached_property
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from thermafield.advice.surveyed import MOST_VALUES, Goal, Surveyed
 from thermafield.core.arrays import Floats
@@ -29,7 +30,9 @@ class Trial:
         self._seen = slice(max(0, end - MOST_VALUES // survey.values.shape[1]), end)
 
     def score(self, kept: Sequence[int]) -> dict[str, float]:
-        errors, plain = (self._missed_minimum if self._goal == "minimum" else self._at_removed_sensors)(list(kept))
+        # The matrices are small, and NumPy's and SciPy's threads take twice as long by getting in each other's way.
+        with threadpool_limits(1):
+            errors, plain = (self._missed_minimum if self._goal == "minimum" else self._at_removed_sensors)(list(kept))
         known = np.abs(errors[np.isfinite(errors)])
         return {
             "error": _rmse(errors),
