@@ -93,6 +93,7 @@ def alert(root: Path) -> None:
             assert client.post(readings)[0] == 200
             time.sleep(0.1)
         waits = [until(lambda: served.inbox.when(f"Frost in {site}")) - at for site, at in sent.items()]  # noqa: B023
+        assert min(waits) > 0
         print(f"{len(waits)} frosts: median {statistics.median(waits):.2f} s, slowest {max(waits):.2f} s to the alert")
         print(f"Houses trained when it began: {before}; when it ended: {trained()}")
 
@@ -140,6 +141,7 @@ def memory(root: Path) -> None:
                 client.ask("GET", f"/api/sites/site{part}")
             if day in (7, 30, 91, 182, 365):
                 print(f"after {day:3} days: {process.memory_info().rss / 1e6:.0f} MB")
+    print(f"The database takes {(root / 'site' / 'thermafield.db').stat().st_size / 1e6:.0f} MB.")
 
 
 if __name__ == "__main__":

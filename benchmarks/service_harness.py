@@ -114,16 +114,12 @@ class Client:
     def __init__(self, port: int, token: str) -> None:
         self._connection = http.client.HTTPConnection("127.0.0.1", port, timeout=120)
         self._headers = {"Authorization": f"Bearer {token}", "Content-Type": "application/json"}
-        self._used = time.monotonic()
 
     def ask(self, method: str, path: str, body: object = None) -> tuple[int, Any]:
-        if time.monotonic() - self._used > 3:
-            self._connection.close()  # The server drops an idle connection.
         content = body if body is None or isinstance(body, bytes) else json.dumps(body).encode()
         self._connection.request(method, path, content, self._headers)
         answer = self._connection.getresponse()
-        status, text, self._used = answer.status, answer.read(), time.monotonic()
-        return status, json.loads(text or "null")
+        return answer.status, json.loads(answer.read() or "null")
 
     def post(self, readings: object) -> tuple[int, Any]:
         return self.ask("POST", "/api/readings", readings)

@@ -1,6 +1,6 @@
-"""Replays each winter of a real polytunnel through the service's intake, alarm and outbox, on a simulated clock.
+"""Replays each winter of a real polytunnel through the service's parser, alarm and outbox, on a simulated clock.
 
-python benchmarks/service_replay.py DATA/series/hobby_polytunnel
+Usage: python benchmarks/service_replay.py SITE [YEAR...]   (the years in which the winters begin; by default all)
 """
 
 import logging
@@ -32,7 +32,7 @@ def replay(temperature: pd.Series, acknowledging: bool) -> pd.Series:
             for time, value in temperature.items():
                 now[0] = time.timestamp()
                 if pd.notna(value):
-                    house.take([(0, {"sensor": "inside", "temperature": value})])
+                    house.notice([(0, {"sensor": "inside", "temperature": value})])
                 service.look()
                 for message in service.outbox.waiting():
                     if message.kind is Kind.FROST:
@@ -63,11 +63,11 @@ def judge(temperature: pd.Series, events: pd.Series) -> dict[str, int]:
     }
 
 
-def main(site: str) -> None:
+def main(site: str, *years: str) -> None:
     logging.disable(logging.WARNING)
     record = tf.read(site)["temperature"].isel(sensor=0).to_pandas().tz_localize("UTC")
     rows = {}
-    for year in range(record.index[0].year, record.index[-1].year):
+    for year in map(int, years) if years else range(record.index[0].year, record.index[-1].year):
         winter = record[f"{year}-11-01" : f"{year + 1}-03-31"]
         for acknowledging in (False, True):
             rows[f"{year}/{year % 100 + 1}", "at once" if acknowledging else "never"] = judge(
@@ -77,4 +77,4 @@ def main(site: str) -> None:
 
 
 if __name__ == "__main__":
-    main(sys.argv[1])
+    main(*sys.argv[1:])

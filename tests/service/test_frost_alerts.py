@@ -122,9 +122,10 @@ def test_reminders_keep_their_pace_through_the_hour_that_the_clock_repeats(rig):
     assert [body[4:9] for _, body in rig.heard] == ["02:00", "02:30", "02:00", "02:30", "03:00"]
 
 
-def test_frost_is_seen_after_the_computers_clock_is_set_back(rig):
+@pytest.mark.parametrize("minutes", [8, 180])
+def test_frost_is_seen_after_the_computers_clock_is_set_back(rig, minutes):
     rig.pass_time(10, A=6.0, **WARM)
-    rig.clock.now -= 3 * 3600
+    rig.clock.now -= 60 * minutes
     assert rig.pass_time(5, A=0.0, **WARM) == ["Frost"]
 
 
@@ -133,6 +134,11 @@ def test_a_sensor_that_is_not_placed_yet_alerts_and_one_outdoors_or_elsewhere_do
     assert rig.pass_time(5, A=6.0, freezer=-18.0, **WARM) == ["Frost"]
     rig.house.retire("freezer", 0.0)
     assert rig.pass_time(70, A=6.0, freezer=-18.0, **WARM) == ["All clear: Frost"]
+
+
+def test_the_sensor_that_site_toml_puts_outdoors_raises_nothing(make_rig):
+    rig = make_rig(sensors="sensor,x,y,z\nA,1,1,1\nOutside,,,\n", site='outside = "Yard"')
+    assert rig.pass_time(60, A=6.0, yard=-8.0) == []
 
 
 def picture(rig, chance=0.0, value=5.0, **more):

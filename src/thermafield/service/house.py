@@ -14,7 +14,7 @@ from thermafield.io.edits import record_edits
 from thermafield.quality.limits import COLDEST, HOTTEST
 from thermafield.service.analysis.results import Picture, Tonight
 from thermafield.service.config import Config
-from thermafield.service.inputs.readings import CLOCK_SLACK, EARLIEST, Parser, Receipt, Refusal, Value
+from thermafield.service.inputs.readings import CLOCK_SLACK, EARLIEST, OUTSIDE, Parser, Receipt, Refusal, Value
 from thermafield.service.setup import Setup, files_stamp, read_setup
 from thermafield.service.track import Track
 
@@ -23,6 +23,7 @@ Clock = Callable[[], float]
 MOST_SENSORS = 500
 REMEMBERED = 24 * 3600.0
 _LONGEST_GAP = 4 * 365 * 86_400.0
+_SET_BACK = 5.0
 _UNHEARD = Track()
 _CONTRADICTION = "Another value is already stored for this sensor and time."
 
@@ -34,7 +35,6 @@ class StorageError(Exception):
 @dataclass(frozen=True)
 class Trouble:
     since: float
-    last: float
     reason: str
 
 
@@ -58,7 +58,7 @@ class House:
         self.waiting: dict[str, str] = {}
         """Why there is no "map" or "outlook" yet."""
         self.troubles: dict[str, Trouble] = {}
-        """What is failing, of "storage", "settings", "map", "outlook" and "training"."""
+        """What is failing, of "storage", "disk", "settings", "map", "outlook" and "training"."""
         self.dropped: deque[Dropped] = deque(maxlen=20)
         self.dropped_count = self.arrivals = self.imports = 0
         self._config = config
@@ -115,8 +115,8 @@ class House:
             self.dropped.append(Dropped(self.clock(), source[:200], reason))
 
     def fail(self, part: str, reason: str) -> None:
-        now, before = self.clock(), self.troubles.get(part)
-        self.troubles[part] = Trouble(before.since if before else now, now, reason)
+        before = self.troubles.get(part)
+        self.troubles[part] = Trouble(before.since if before else self.clock(), reason)
 
     def sensors(self) -> list[str]:
         """Those that are listed, then those that only turned up."""
@@ -175,9 +175,10 @@ class House:
         live = [sensor for sensor, variable in self._database.live_series if variable == "temperature"]
         with self.memory:
             self.setup, self.retired = setup, retired
-            expected = {name: Track() for name in [*setup.places, *live]}
+            expected = {name: Track() for name in [*setup.places, *live] if name.casefold() != OUTSIDE}
             self.tracks = expected | {name: track for name, track in self.tracks.items() if track.heard > 0}
-            self._parser = Parser(self._config.names, self.sensors(), MOST_SENSORS)
+            known = [*self.sensors(), *filter(None, [setup.site.outside])]
+            self._parser = Parser(self._config.names, known, MOST_SENSORS)
         self._guard_against_reset_clocks()
 
     def _guard_against_reset_clocks(self) -> None:
@@ -199,7 +200,7 @@ class House:
             return self._rows(values, live)
 
     def _track(self, values: Iterable[Value], now: float) -> None:
-        oldest, newest = now - REMEMBERED, now + CLOCK_SLACK
+        oldest, newest = now - REMEMBERED, now + _SET_BACK
         with self.memory:
             self.arrivals += 1
             tracks = self.tracks

@@ -10,6 +10,7 @@ from thermafield.service.alarm.incidents import Incident, Kind
 from thermafield.service.alarm.scene import Scene
 from thermafield.service.analysis.results import Extreme, Tonight
 from thermafield.service.house import Dropped, House
+from thermafield.service.inputs.readings import OUTSIDE
 from thermafield.service.setup import Place
 from thermafield.service.track import Track
 
@@ -148,7 +149,7 @@ def _sensor(scene: Scene, name: str) -> Sensor:
 
 def _health(scene: Scene, name: str, track: Track) -> tuple[Health, str]:
     house = scene.house
-    if name == house.setup.site.outside:
+    if name == house.setup.site.outside or name.casefold() == OUTSIDE:
         return "outside", ""
     if house.retired.get(name) == 0:
         return "elsewhere", ""

@@ -39,7 +39,7 @@ def command(
 ) -> None:
     """Take live readings, show the map on a phone, and send frost alerts."""
     if not all(importlib.util.find_spec(name) for name in ("apprise", "fastapi", "httptools", "paho", "uvicorn")):
-        raise InputError("The service is an extra.", "Install it with: pip install 'thermafield[serve]'")
+        raise InputError("The service is an extra.", 'Install it from the checkout with: pip install ".[serve]"')
     if demo == bool(sites) or (demo and (new_token or backup)):
         raise InputError("Give the folder of each house, or else --demo by itself.")
     from thermafield.service import running

@@ -49,7 +49,7 @@ def judge_threshold(scene: Scene, kind: Kind, incident: Incident | None) -> Find
         if past:
             sentences.append(f"{past[0]} reads {say(worst[past[0]])}, {side.past} the limit of {say(threshold)}.")
         if len(past) > 1:
-            sentences.append(f"So {'does' if len(past) == 2 else 'do'} {listed(past[1:])}.")
+            sentences.append(f"{listed(past[1:])} {'is' if len(past) == 2 else 'are'} {side.past} it too.")
         if likely and not past:
             sentences.append(f"No sensor is {side.past} the limit of {say(threshold)}, but part of the crop likely is.")
         if likely:

@@ -19,7 +19,7 @@ from thermafield.service.web import administering, files, pages, sending, viewin
 from thermafield.service.web.guard import Guard, cookie_name
 from thermafield.service.web.shared import TheService, problems
 
-_ABOUT = "Send `Authorization: Bearer TOKEN` with every request. A token may send, view, or administer, which is all."
+_ABOUT = 'Send the header "Authorization: Bearer TOKEN". A token may send, or view, or do everything.'
 
 log = logging.getLogger(__name__)
 

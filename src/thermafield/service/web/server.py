@@ -85,6 +85,8 @@ def make_server(service: Service) -> uvicorn.Server:
         lifespan="off",
         ws="none",
         server_header=False,
+        # Longer than the minute after which many devices report again on the same connection.
+        timeout_keep_alive=130,
         timeout_graceful_shutdown=5,
         ssl_certfile=https.certificate if https else None,
         ssl_keyfile=https.key if https else None,

@@ -15,7 +15,7 @@ export const degrees = (celsius) => plain(shownDegrees(celsius));
 
 export const temperature = (celsius) => `${degrees(celsius)} ${unit()}`;
 
-export const percent = (share) => (share < 0.005 ? "<1 %" : share > 0.995 ? ">99 %" : `${Math.round(100 * share)} %`);
+export const percent = (share) => (share < 0.05 ? "<5 %" : share > 0.95 ? ">95 %" : `${5 * Math.round(20 * share)} %`);
 
 export const capital = (text) => text[0].toUpperCase() + text.slice(1);
 
