@@ -23,7 +23,8 @@ _MAX_SPELLINGS = 20_000
 _LONG_GAP = np.timedelta64(36, "h")
 _EXCEL_1970 = 25_569
 _MONTH_STARTS = np.arange("1900-01", "2200-02", dtype="datetime64[M]").astype("datetime64[D]").astype(np.int64)
-_FIRST, _SECOND, _THIRD, _SETTLED, _OFFSET = range(5)
+_SECOND, _THIRD, _SETTLED, _OFFSET = range(1, 5)
+"""Rows of the parts of dates, after the first number."""
 
 
 @dataclass(frozen=True)
