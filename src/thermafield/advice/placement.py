@@ -212,6 +212,8 @@ class Placement:
                 else ": in the coldest hours it is nearly always the coldest sensor."
             )
         )
+        if not {thermostat.place.sensor, alarm.place.sensor} <= set(self.sensors):
+            said.append("Those are places for the controller’s own probes, whichever loggers you keep.")
         if self.next_logger:
             said.append(f"One more logger would help most in {self.next_logger}.")
         return said

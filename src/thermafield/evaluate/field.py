@@ -51,6 +51,7 @@ def evaluate_field(
     methods: Sequence[str] = USUAL_METHODS,
     hide: Sequence[Hidden] = ("sensors", "poles"),
     folds: int = 10,
+    frames: int = _SCORED_FRAMES,
 ) -> pd.DataFrame:
     """One row for each holdout and method: hidden, method, count, rmse, mae, bias, coverage and vs_mean.
 
@@ -59,7 +60,7 @@ def evaluate_field(
     Poles are hidden only where some have several sensors. A fold that one method cannot do, such as the one that
     hides a hybrid's only mast, is left out for all, which `count` shows.
     """
-    holdout, table = _Holdout(readings, folds, _EVALUATED_READINGS), []
+    holdout, table = _Holdout(readings, folds, frames, _EVALUATED_READINGS), []
     for hidden in hide:
         groups = holdout.groups(hidden)
         if hidden == "poles" and not FEWEST_SENSORS <= groups.max() + 1 < len(groups):
@@ -80,7 +81,7 @@ def beats_the_mean(table: pd.DataFrame, method: str) -> bool:
 def map_trust(readings: xr.Dataset, method: str = "auto", folds: int = 6) -> Trust | None:
     """One method against the plain mean at hidden sensors. None where there are too few sensors to tell."""
     try:
-        holdout = _Holdout(readings, folds, _GLANCED_READINGS)
+        holdout = _Holdout(readings, folds, _SCORED_FRAMES, _GLANCED_READINGS)
         results = holdout.compare([method], holdout.groups("sensors"))
     except InputError:
         return None
@@ -94,12 +95,12 @@ def _share(rmse: float, plain: float) -> float:
 
 
 class _Holdout:
-    def __init__(self, readings: xr.Dataset, folds: int, most_readings: int) -> None:
+    def __init__(self, readings: xr.Dataset, folds: int, frames: int, most_readings: int) -> None:
         readings = checked(readings)
         self._readings = readings.isel(time=slice(None, None, _stride(readings["temperature"].size / most_readings)))
         self._folds = folds
         self._sensors = placed_sensors(self._readings)
-        self._rows = sample_rows(self._sensors.values, _SCORED_FRAMES)
+        self._rows = sample_rows(self._sensors.values, frames)
         if len(self._sensors.at) < FEWEST_SENSORS or not len(self._rows):
             raise InputError(f"Comparing maps needs at least {FEWEST_SENSORS} placed sensors that report together.")
         if folds < 2:

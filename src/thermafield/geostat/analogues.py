@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from thermafield.core.arrays import Floats
 
@@ -56,12 +57,14 @@ class Analogues:
         kernel = _kernel(self._known, self._known)
         ridge = 0.5 + _RIDGE_A_ROW * len(kernel)
         kernel[np.diag_indices_from(kernel)] += ridge
-        factor = cho_factor(kernel, overwrite_a=True, check_finite=False)
-        centred = (targets - self._mean).astype(np.float32)
-        residuals = ridge * cho_solve(factor, centred, check_finite=False)
-        limit = _HUBER * residuals.std(axis=0)
-        tamed = centred - residuals + np.clip(residuals, -limit, limit)
-        self._coefficients = cho_solve(factor, tamed, check_finite=False)
+        # NumPy and SciPy each bring their own threads, which slow each other down.
+        with threadpool_limits(1):
+            factor = cho_factor(kernel, overwrite_a=True, check_finite=False)
+            centred = (targets - self._mean).astype(np.float32)
+            residuals = ridge * cho_solve(factor, centred, check_finite=False)
+            limit = _HUBER * residuals.std(axis=0)
+            tamed = centred - residuals + np.clip(residuals, -limit, limit)
+            self._coefficients = cho_solve(factor, tamed, check_finite=False)
 
     def predict(self, features: Features) -> Floats:
         asked = self._embedded(features)
