@@ -53,7 +53,11 @@ def test_files_are_read_as_people_save_them(tunnel, tmp_path):
     )
     (tmp_path / "plan.csv").write_text("time,heating\n2026-03-01T18:00Z,5\n2026-03-02T06:00Z,0\n", encoding="utf-8")
     (tmp_path / "plan.pdf").write_bytes(b"%PDF")
+    (tmp_path / "other-house").mkdir()
+    (tmp_path / "other-house" / "site.toml").touch()
+    (tmp_path / "other-house" / "plan.csv").write_text("time,vent\n2026-03-01 18:00,5\n", encoding="utf-8")
     ahead = read_ahead(tmp_path, readings)
+    assert set(ahead.schedules) == {"outside_temperature", "heating"}
     assert said(ahead, "outside_temperature", "2026-03-01T12:00", "2026-03-02T01:00") == pytest.approx(0.5)
     assert np.isnan(said(ahead, "outside_temperature", "2026-03-01T11:59", "2026-03-02T01:00"))
     assert said(ahead, "heating", "2026-03-01T00:00", "2026-03-02T05:30") == 5

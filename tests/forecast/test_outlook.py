@@ -101,7 +101,7 @@ def test_it_says_when_the_last_reading_is_old(tunnel):
     readings = tunnel(days=5, timezone="Asia/Tokyo")
     fresh, old = (outlook(readings, now=datetime(2026, 3, 6, hour, tzinfo=UTC)) for hour in (0, 9))
     assert not fresh.outdated
-    assert fresh.origin == "2026-03-06T08:30:00+09:00"
+    assert (fresh.origin, fresh.until) == ("2026-03-06T08:30:00+09:00", "2026-03-07T09:30:00+09:00")
     assert "The last reading is 9.5 hours old, and the forecast starts from then." in old.notes
     assert old.sentence().startswith("On 6 March 2026")
 
@@ -175,6 +175,17 @@ def test_forecast_prints_the_sentence_and_a_chart(cli, folder):
     assert re.search(r"^ +\d+ \|.*\*", run.out, re.MULTILINE)
     assert "Forecast by auto" in run.out
     assert "days old" in cli("forecast", folder).err
+
+
+def test_a_sensor_removed_before_the_period_asked_for_still_counts(cli, afternoon, tmp_path):
+    table = afternoon["temperature"].to_pandas()
+    table.loc["2026-03-07":, "s2"] = np.nan
+    (tmp_path / "site").mkdir()
+    table.round(2).to_csv(tmp_path / "site" / "log.csv")
+    afternoon[["x", "y"]].to_dataframe()[["x", "y"]].to_csv(tmp_path / "site" / "sensors.csv")
+    found = json.loads(cli("forecast", "site", "--from", "2026-03-08", "--json").out)
+    assert found["sensor"] == "s2"
+    assert found["lowest"] < min(sensor["lowest"] or np.inf for sensor in found["sensors"]) - 1
 
 
 def test_a_saved_model_gives_the_same_forecast(cli, folder):

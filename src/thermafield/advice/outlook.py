@@ -24,10 +24,12 @@ from thermafield.forecast.base import Forecaster
 from thermafield.forecast.calibration import QUANTILE_NAMES, QUANTILES
 from thermafield.forecast.frost import frost_risk
 from thermafield.forecast.leads import Span, leads_in, parse_span, span_text
+from thermafield.forecast.past import DAY
 from thermafield.forecast.registry import forecaster
 from thermafield.forecast.result import OLD_READING, Forecasts
 
 MORNING = pd.Timedelta("9h")
+_NIGHT_IS_OVER = 7
 SHORTEST_DEFAULT = pd.Timedelta("12h")
 _WORTH_A_TIME = 0.05
 _LIKELY = 0.3
@@ -139,6 +141,8 @@ def outlook(
     age = _age(readings, made, now)
     outdated = age > max(OLD_READING, 2 * model.step)
     notes = [*notes_of(forecast), *(ahead.notes if ahead else ())]
+    if np.isnan(made.paths).any():
+        notes.append("For the outlook, sensors with no forecast of their own are estimated from the others.")
     if outdated:
         notes.append(f"The last reading is {span_text(age)} old, and the forecast starts from then.")
     if path.argmin() == len(path) - 1 and len(path) > 1:
@@ -173,9 +177,9 @@ def outlook(
 
 
 def through_the_morning(readings: xr.Dataset) -> pd.Timedelta:
-    """Whole hours from the last row to 09:00, and twelve at least."""
+    """Whole hours from the last row to 09:00, and twelve at least. From 07:00 on, it is the next day's 09:00."""
     last = local_times(readings, readings.variables["time"].values[-1:])[0]
-    to_morning = (last.normalize() + MORNING - last) % pd.Timedelta("1D")
+    to_morning = last.normalize() + MORNING - last + DAY * int(last.hour >= _NIGHT_IS_OVER)
     return max(to_morning.ceil("h"), SHORTEST_DEFAULT)
 
 

@@ -12,6 +12,8 @@ from thermafield.core.clock import zone_of
 from thermafield.core.errors import InputError
 from thermafield.forecast.ahead import Ahead
 from thermafield.io.export import is_table_name
+from thermafield.io.sensors_file import SENSORS_FILE
+from thermafield.io.site_file import SITE_FILE, find_file
 from thermafield.io.site_folder import is_forecast_file
 from thermafield.io.table.typed import TypedTable, read_typed
 
@@ -28,7 +30,8 @@ def read_ahead(site: Path | str, readings: xr.Dataset, weather: Sequence[Path] =
     is taken to date from the last reading, so that nothing learns from it, and a plan from before the first.
     """
     folder, times = Path(site), readings.variables["time"].values
-    found = sorted(path for path in folder.rglob("*") if is_forecast_file(path) and is_table_name(path.name))
+    named = (path for path in folder.rglob("*") if is_forecast_file(path) and is_table_name(path.name))
+    found = sorted(path for path in named if not any(map(_stands_apart, _folders_between(folder, path))))
     plans = [path for path in found if path.name.lower().startswith("plan")]
     forecasts = [*(path for path in found if path not in plans), *weather]
     ahead = Ahead()
@@ -46,6 +49,15 @@ def measured_weather(readings: xr.Dataset) -> Ahead:
     times = readings.variables["time"].values
     table = pd.DataFrame({"issued": times[0], "time": times, **{name: readings[name].to_numpy() for name in names}})
     return Ahead.from_table(table, notes=(UPPER_BOUND,))
+
+
+def _folders_between(site: Path, file: Path) -> list[Path]:
+    return [site / parent for parent in file.relative_to(site).parents[:-1]]
+
+
+def _stands_apart(folder: Path) -> bool:
+    """Whether it is hidden, or a site of its own."""
+    return folder.name.startswith(".") or any(find_file(folder, name) for name in (SITE_FILE, SENSORS_FILE))
 
 
 def _read(path: Path, readings: xr.Dataset, issued_by_default: np.datetime64) -> pd.DataFrame:

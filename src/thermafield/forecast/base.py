@@ -103,7 +103,8 @@ class Forecaster(ABC):
         scale = widening * np.concatenate([self.calibration.scale(past, part) for part in self._in_parts(origins)])
         if unknown := [name for name in sensor_names(readings) if name not in self.sensors]:
             notes.append(f"The model was trained without {', '.join(unknown)}; train it again to forecast there.")
-        return Forecasts(model, past, origins, outputs, scale, self.calibration, (*self.notes, *notes, *cautions))
+        drift, told = self.calibration.drift(past, origins), (*self.notes, *notes, *cautions)
+        return Forecasts(model, past, origins, outputs, scale, drift, self.calibration, told)
 
     def save(self, path: Path | str) -> None:
         """Write the fitted model to one file, which `load_forecaster` opens."""

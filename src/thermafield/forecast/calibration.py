@@ -87,11 +87,15 @@ class Calibration:
         unrest = _unrest(past, np.repeat(origins, count), np.tile(np.arange(count), len(origins)), self.knots)
         logarithm = np.where(np.isnan(unrest), 0, (unrest - self.usual) * self.powers).sum(axis=-1)
         scale = np.exp(logarithm @ self.outputs.interpolation)
-        silence = past.silence(origins).ravel()
-        if silence.any():
-            scale *= np.hypot(1, self._error_after(silence, past.per_day)[:, None] / self._size)
         by_sensor: Floats = scale.reshape(len(origins), count, -1).transpose(0, 2, 1)
         return by_sensor
+
+    def drift(self, past: Past, origins: Ints) -> Floats:
+        """(origin, sensor) the standard deviation of the value that was filled in, if the origin lies in a gap."""
+        silence, leads = past.silence(origins), self.outputs.leads
+        beyond_horizon = np.sqrt(np.maximum(np.minimum(silence, past.per_day) / leads, 1))
+        drift: Floats = np.append(0, self._size)[np.minimum(silence, leads)] * beyond_horizon
+        return drift
 
     def draws(self, hour: float) -> Floats:
         """(draw, output) the shapes of forecasts made at about this hour of the day."""
@@ -111,13 +115,6 @@ class Calibration:
             self._by_hour[hour] = draws, modelled @ self.outputs.interpolation
         return self._by_hour[hour]
 
-    def _error_after(self, silence: Ints, per_day: int) -> Floats:
-        """The usual error of a value that was filled in after so many silent rows."""
-        leads = self.outputs.leads
-        beyond_horizon = np.sqrt(np.maximum(np.minimum(silence, per_day) / leads, 1))
-        error: Floats = np.append(0, self._size)[np.minimum(silence, leads)] * beyond_horizon
-        return error
-
     @cached_property
     def _by_hour(self) -> dict[int, tuple[Floats, Floats]]:
         return {}
@@ -128,7 +125,7 @@ class Calibration:
 
     @cached_property
     def _size(self) -> Floats:
-        size: Floats = np.abs(self.shapes).mean(axis=0)
+        size: Floats = np.sqrt(np.square(self.shapes).mean(axis=0))
         return size
 
 

@@ -1,6 +1,7 @@
 """Forecasts from some origins, and their labelled forms."""
 
 from dataclasses import dataclass, replace
+from statistics import NormalDist
 from typing import Any, Self
 
 import numpy as np
@@ -15,6 +16,7 @@ from thermafield.forecast.leads import span_text, with_extremes
 from thermafield.forecast.past import Past
 
 OLD_READING = pd.Timedelta("1h")
+_NORMAL = np.array([NormalDist().inv_cdf(level) for level in QUANTILES])[:, None, None, None]
 _CELSIUS = {"units": "degC"}
 
 
@@ -26,6 +28,7 @@ class Forecasts:
     outputs: Floats
     """(origin, output, sensor) °C at every lead, and then the lowest and the highest value."""
     scale: Floats
+    drift: Floats
     calibration: Calibration
     notes: tuple[str, ...]
 
@@ -53,6 +56,8 @@ class Forecasts:
         """(draw, output) equally likely outcomes of the origin with this index."""
         shapes, modelled = self.calibration.draws(self.past.hour[self.origins[index]]), self.scale.shape[1]
         draws: Floats = self.outputs[index, :modelled, sensor] + self.scale[index, :, sensor] * shapes[:, :modelled]
+        if drift := self.drift[index, sensor]:
+            draws += np.random.default_rng(0).normal(0, drift, (len(draws), 1))
         return with_extremes(draws) if self._shortened else draws
 
     def quantiles(self) -> tuple[Floats, Floats, Floats]:
@@ -60,6 +65,9 @@ class Forecasts:
         shapes = np.stack([self.calibration.quantiles(hour) for hour in self.past.hour[self.origins]], axis=1)
         modelled = self.scale.shape[1]
         every = self.outputs[:, :modelled] + self.scale * shapes[..., :modelled, None]
+        if self.drift.any():
+            median = every[QUANTILES.index(0.5)]
+            every = median + np.sign(_NORMAL) * np.hypot(every - median, _NORMAL * self.drift[:, None])
         paths, extremes = every[:, :, : len(self.leads)], every[:, :, -2:]
         if self._shortened:
             origins, _, sensors = map(range, self.outputs.shape)
@@ -118,11 +126,15 @@ class Forecasts:
         gone = np.isnan(self.paths[0, 0])
         silence = self.past.silence(self.origins)[0]
         old = ~gone & (silence > 0) & (silence >= OLD_READING / self.past.step)
-        notes = [
-            f"The last usable reading of {', '.join(sensors[old & (silence == rows)])} is "
-            f"{span_text(int(rows) * self.past.step)} older than the start of the forecast, which is less sure there."
-            for rows in np.unique(silence[old])
-        ]
+        notes = []
+        if old.any():
+            ages = dict.fromkeys(
+                span_text(int(rows) * self.past.step) for rows in (silence[old].min(), silence[old].max())
+            )
+            notes.append(
+                f"The last usable reading of {', '.join(sensors[old])} is {' to '.join(ages)} older than the start "
+                "of the forecast, which is less sure there."
+            )
         if gone.any():
             notes.append(f"There is no forecast for {', '.join(sensors[gone])}: no recent reading is usable.")
         return notes
