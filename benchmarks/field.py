@@ -123,7 +123,7 @@ def accuracy(site: Path) -> pd.DataFrame:
     readings = tf.check(tf.read(site))
     if not has_positions(readings):
         return pd.DataFrame()
-    table = evaluate_field(readings, ["mean", "layer-mean", "idw", "pykrige", "kriging", "auto"], folds=10)
+    table = evaluate_field(readings, ["mean", "layer-mean", "idw", "pykrige", "kriging", "auto"], frames=48)
     rmse = table.pivot(index="hidden", columns="method", values="rmse")[table["method"].unique()]
     held = table[table["method"] == "auto"].set_index("hidden")["coverage"]
     return rmse.assign(share=rmse["auto"] / rmse["pykrige"], held=held).reset_index()
