@@ -12,6 +12,7 @@ import statistics
 import sys
 import tempfile
 import time
+from collections import defaultdict
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from datetime import UTC, datetime
@@ -22,7 +23,7 @@ from service_harness import Served, simulated_site, until
 
 from thermafield.io.database import Database
 from thermafield.service.analysis.results import Present
-from thermafield.service.analysis.worker import run_here
+from thermafield.service.analysis.worker import Worker, run_here
 from thermafield.service.setup import read_setup
 
 SENSORS = [f"S{number:02}" for number in range(1, 25)]
@@ -99,30 +100,27 @@ def alert(root: Path) -> None:
 
 
 def view(root: Path) -> None:
-    """The page asks for the house, its map and its last day. A worker makes the map."""
-    sites = {"week": 7, "year": 365}
+    """The page asks for the house, its map and its last day. A worker makes the map, here with a sensor missing."""
+    sites, timings = {"week": 7, "year": 365}, defaultdict(list)
     for name, days in sites.items():
         simulated_site(root / name, days, minutes=5)
-    timings: dict[tuple[str, str], list[float]] = {}
     with Served(root, [root / name for name in sites]) as served:
         client = served.client()
         until(lambda: all(client.ask("GET", f"/api/sites/{name}")[1]["tonight"] for name in sites), 600)
         for _, name in itertools.product(range(25), sites):
             began = time.perf_counter()
-            live = [client.ask("GET", f"/api/sites/{name}{part}") for part in ("", "/map", "/history")]
-            timings.setdefault(("the page's requests", name), []).append(time.perf_counter() - began)
-            assert all(status == 200 for status, _ in live)
-            setup, latest = (
-                read_setup(root / name),
-                {each["name"]: each["temperature"] for each in live[0][1]["sensors"]},
-            )
-            began = time.perf_counter()
-            run_here(
-                "picture:take_picture",
-                Present(root / name, setup.site, setup.sensors, time.time(), latest, False),
-                None,
-            )
-            timings.setdefault(("making the map", name), []).append(time.perf_counter() - began)
+            assert all(client.ask("GET", f"/api/sites/{name}{part}")[0] == 200 for part in ("", "/map", "/history"))
+            timings["the page's requests", name].append(time.perf_counter() - began)
+    worker, jobs = Worker(niceness=0, timeout=600), {}
+    for name in sites:
+        setup, latest = read_setup(root / name), {sensor: 20 + n % 3 / 2 for n, sensor in enumerate(SENSORS[1:])}
+        present = Present(root / name, setup.site, setup.sensors, time.time(), latest, open_meteo=False)
+        jobs[name] = present, run_here("training:train", present, root / "models" / name, None).map_model
+    for _, name in itertools.product(range(25), sites):
+        began = time.perf_counter()
+        assert worker.run("picture:take_picture", *jobs[name]).virtual
+        timings["making the map", name].append(time.perf_counter() - began)
+    worker.end()
     for what in dict.fromkeys(what for what, _ in timings):
         week, year = (1000 * statistics.median(timings[what, name]) for name in sites)
         print(f"{what}: {week:.1f} ms with a week, {year:.1f} ms with a year, ratio {year / week:.2f}")

@@ -109,7 +109,7 @@ class Rig:
     def serve(self):
         """Starts HTTP, and returns a client for each role."""
         listener, server = self.stack.enter_context(listen("127.0.0.1", 0)), make_server(self.service)
-        self.address = f"http://127.0.0.1:{listener.getsockname()[1]}"
+        self.address = f"http{'s' * bool(self.config.https)}://127.0.0.1:{listener.getsockname()[1]}"
         self.tokens = {role: self.service.tokens.issue(role, role) for role in ("admin", "view", "send")}
         thread = threading.Thread(target=server.run, args=([listener],), daemon=True)
         thread.start()
@@ -191,6 +191,15 @@ def inbox():
         threading.Thread(target=server.serve_forever, args=(0.05,), daemon=True).start()
         yield server
         server.shutdown()
+
+
+@pytest.fixture
+def certificate(need, tmp_path):
+    """A self-signed one for 127.0.0.1, and its key."""
+    request = "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -days 2 -keyout key -out cert -subj /CN=b"
+    command = [need(shutil.which("openssl"), "openssl"), *request.split(), "-addext", "subjectAltName=IP:127.0.0.1"]
+    subprocess.run(command, cwd=tmp_path, check=True)
+    return {"certificate": tmp_path / "cert", "key": tmp_path / "key"}
 
 
 class Mosquitto:

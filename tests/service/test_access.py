@@ -78,6 +78,12 @@ def test_a_token_that_floods_is_slowed_and_the_others_are_not(web, monkeypatch):
     assert web.admin.get("/api/sites").status_code == 200
 
 
+def test_over_https_the_cookie_is_never_sent_unencrypted(make_rig, certificate):
+    rig = make_rig(https=certificate).serve()
+    assert "Secure" in rig.nobody.post("/sign-in", json={"token": rig.tokens["view"]}).headers["set-cookie"]
+    assert rig.nobody.get("/api/sites").status_code == 200
+
+
 def test_endless_headers_are_cut_off(web):
     with socket.create_connection(("127.0.0.1", web.nobody.base_url.port), timeout=60) as connection:
         connection.sendall(b"GET /healthz HTTP/1.1\r\nX: " + b"x" * 66_000)

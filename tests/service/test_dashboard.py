@@ -3,6 +3,8 @@
 import pytest
 from playwright.sync_api import expect
 
+from thermafield.core.units import TemperatureDisplay
+
 MARKUP = '<img src=x onerror="document.title=1">'
 
 expect.set_options(timeout=60_000)
@@ -108,6 +110,13 @@ def test_setting_up_a_new_house(make_rig, visit, until):
     page.locator("#settings [name=timezone]").fill("Europe/Berlin")
     page.locator("#settings").get_by_role("button", name="Save").click()
     assert until(rig.look) == ["Frost"]
+
+    rig.service.display = TemperatureDisplay(fahrenheit=True)
+    page.reload()
+    expect(page.locator("#settings [name=frost]")).to_have_value("40.1")
+    page.locator("#settings [name=frost]").fill("41")
+    page.locator("#settings").get_by_role("button", name="Save").click()
+    until(lambda: rig.house.setup.site.thresholds.frost == 5)
 
     tab(page, "Sensors")
     page.get_by_role("button", name="freezer").click()

@@ -82,6 +82,15 @@ def test_a_broken_export_in_the_folder_does_not_cost_the_outlook(lived_in):
     assert "old.csv" in lived_in.service.analyst.models["north"].verdicts["files"]
 
 
+def test_a_weather_service_that_is_down_does_not_cost_the_outlook(lived_in, inbox, monkeypatch):
+    monkeypatch.setenv("OPEN_METEO_URL", f"http://{inbox.host}")
+    inbox.status, lived_in.config = 503, lived_in.config.model_copy(update={"open_meteo": True})
+    (lived_in.folder / "site.toml").write_text('timezone = "UTC"\nlatitude = 52\nlongitude = 4\n', encoding="utf-8")
+    lived_in.restart()
+    lived_in.analyse()
+    assert "it answered 503" in " ".join(lived_in.house.tonight.notes)
+
+
 def test_a_young_site_waits_for_its_outlook_and_says_why(web):
     web.report(A=6.0, B=7.0)
     web.analyse()

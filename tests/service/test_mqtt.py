@@ -136,17 +136,15 @@ def test_on_a_full_disk_messages_stay_with_the_broker_and_frost_is_still_seen(mo
     until(lambda: values(rig) == sent)
 
 
-def test_tls_and_a_password(mosquitto, device, linked, need, until):
-    folder = mosquitto.folder
-    openssl, passwd = (need(shutil.which(name), name) for name in ("openssl", "mosquitto_passwd"))
-    request = "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -days 2 -keyout key -out cert -subj /CN=b"
-    subprocess.run([openssl, *request.split(), "-addext", "subjectAltName=IP:127.0.0.1"], cwd=folder, check=True)
-    subprocess.run([passwd, "-b", "-c", "passwords", "grower", "hunter2"], cwd=folder, check=True)
-    mosquitto.start(f"certfile {folder}/cert", f"keyfile {folder}/key", f"password_file {folder}/passwords")
-    login = {"ca_file": folder / "cert", "username": "grower", "password": "hunter2"}
+def test_tls_and_a_password(mosquitto, device, linked, certificate, need, until):
+    passwords, trusted = mosquitto.folder / "passwords", certificate["certificate"]
+    passwd = need(shutil.which("mosquitto_passwd"), "mosquitto_passwd")
+    subprocess.run([passwd, "-b", "-c", passwords, "grower", "hunter2"], check=True)
+    mosquitto.start(f"certfile {trusted}", f"keyfile {certificate['key']}", f"password_file {passwords}")
+    login = {"ca_file": trusted, "username": "grower", "password": "hunter2"}
 
     rig = linked("esphome", **login)
-    node = device(lambda client: (client.tls_set(str(folder / "cert")), client.username_pw_set("grower", "hunter2")))
+    node = device(lambda client: (client.tls_set(str(trusted)), client.username_pw_set("grower", "hunter2")))
     node.say("node/sensor/bench/state", "6.4")
     until(lambda: values(rig) == [6.4])
     for changed, status in (({"password": "wrong"}, "refused"), ({"ca_file": None, "tls": True}, "not trusted")):

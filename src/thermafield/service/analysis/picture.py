@@ -2,6 +2,7 @@
 
 import pickle
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -25,6 +26,8 @@ _FEWEST_FROZEN = 12
 _MAP_CELLS = 4000
 _MOST_LAYERS = 5
 
+_open_models: dict[Path, tuple[str, Reconstructor]] = {}
+
 
 def take_picture(present: Present, trained: MapModel | None) -> Picture:
     readings = recent_readings(present, CONTEXT, trained.step if trained else STEPS[0])
@@ -34,7 +37,7 @@ def take_picture(present: Present, trained: MapModel | None) -> Picture:
         return Picture(present.time, suspects=suspects, notes=["No sensor has a sound reading."])
     reason = why_no_map(readings, working)
     if trained and (known := as_trained(readings, trained.sensors)) is not None:
-        readings, model = known, pickle.loads(trained.model)
+        readings, model = known, _opened(present.folder, trained)
     elif reason:
         return Picture(present.time, suspects=suspects)
     else:
@@ -48,6 +51,13 @@ def take_picture(present: Present, trained: MapModel | None) -> Picture:
         return Picture(present.time, virtual=virtual, suspects=suspects)
     coldest, warmest = (_extreme(readings, model, warmest) for warmest in (False, True))
     return Picture(present.time, coldest, warmest, _map(readings, model), virtual, suspects, notes_of(last))
+
+
+def _opened(site: Path, trained: MapModel) -> Reconstructor:
+    """A model learns how to stand in for a sensor when it is first missing, so it is kept between pictures."""
+    if site not in _open_models or _open_models[site][0] != trained.version:
+        _open_models[site] = trained.version, pickle.loads(trained.model)
+    return _open_models[site][1]
 
 
 def _suspects(readings: xr.Dataset, present: Present) -> dict[str, Suspect]:

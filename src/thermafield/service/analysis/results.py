@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
+from uuid import uuid4
 
 import pandas as pd
 import xarray as xr
@@ -112,6 +113,7 @@ class MapModel:
     sensors: xr.Dataset
     step: pd.Timedelta
     learnt_until: float
+    version: str = field(default_factory=lambda: uuid4().hex)
 
 
 @dataclass(frozen=True)
