@@ -230,7 +230,8 @@ def _age(readings: xr.Dataset, made: Forecasts, now: datetime | None) -> pd.Time
     if now is None:
         return pd.Timedelta(0)
     moment = pd.Timestamp(now.astimezone()).tz_convert("UTC") if zone_of(readings) else pd.Timestamp(now)
-    return pd.Timedelta(moment.tz_localize(None) - made.past.times[made.origins[0]])
+    age: pd.Timedelta = moment.tz_localize(None) - pd.Timestamp(made.past.times[made.origins[0]])
+    return age
 
 
 def _wall_clock(time: str) -> pd.Timestamp:
