@@ -47,12 +47,9 @@ class VerticalComparison:
     @property
     def notes(self) -> list[str]:
         by_model = self.runs.groupby("model", sort=False)["fell_back"]
-        return [
-            f"In {fell.sum()} of {len(fell)} trainings {name} learnt nothing that held on the validation part, "
-            "and the constant offset answers for it."
-            for name, fell in by_model
-            if fell.any()
-        ]
+        fallen = ", ".join(f"{name} ({fell.sum()} of {len(fell)} seeds)" for name, fell in by_model if fell.any())
+        reason = "These learnt nothing that held on the validation part, so the constant offset answers for them"
+        return [f"{reason}: {fallen}."] if fallen else []
 
     @property
     def table(self) -> pd.DataFrame:

@@ -186,8 +186,9 @@ def _no_mast(name: str, at: Floats, reach: float, absent: list[str]) -> InputErr
         " ".join(
             ["A vertical model needs a mast: sensors at two or more heights in one place. There is none.", *absent]
         ),
-        f"Hang a sensor above and one below {name}, within {reach:g} m of x = {at[0]:g}, y = {at[1]:g}, and give every "
-        "sensor's z in sensors.csv. Or list an existing mast's sensors in site.toml, as `masts` under [layout].",
+        f"Hang a sensor above and one below {name}, within {reach:g} m of x = {at[0]:.10g}, y = {at[1]:.10g}, "
+        "and give every sensor's z in sensors.csv. "
+        "Or list an existing mast's sensors in site.toml, as `masts` under [layout].",
     )
 
 

@@ -85,5 +85,5 @@ def _require_same_sensors(readings: xr.Dataset, layout: MastLayout) -> None:
         raise InputError(f"This model was trained for other sensors: the readings lack {listed}.", remedy)
     for name, place in layout.positions.items():
         if name in at and not np.linalg.norm(at[name] - place) <= USUAL_TOLERANCE:
-            was = ", ".join(f"{metres:g}" for metres in place)
+            was = ", ".join(f"{metres:.10g}" for metres in place)
             raise InputError(f"This model was trained for other sensors: its {name} hung at x, y, z = {was}.", remedy)

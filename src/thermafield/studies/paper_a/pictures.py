@@ -37,7 +37,8 @@ def gradients(model: Reconstructor, readings: xr.Dataset) -> list[Item]:
     blank = np.full(first["gradient"].shape[1:3], np.nan)
     panels = np.array([[day.get(hour, blank) for day in frames] for hour in hours])
     return [
-        f"dT/dz across the house at x = {x:,g} m, from {model.name} (the paper's figure 5). Red air warms with height.",
+        f"dT/dz across the house at x = {x:z,.1f} m, from {model.name} (the paper's figure 5). "
+        "Red air warms with height.",
         _panels(panels, hours, list(cuts), _limit(panels), "°C/m", first),
         Table("gradient", "The sections' values", _long(cuts, "gradient"), shown=False),
     ]
@@ -130,7 +131,7 @@ def _panels(
     shades = heatmap(
         np.arange(sheet.shape[1]), np.arange(len(sheet)), sheet.round(3), unit, DIFFERENCE, (-limit, limit), **hover
     )
-    y, z = (f"{float(cut[axis][0]):,g} to {float(cut[axis][-1]):,g} m" for axis in "yz")
+    y, z = (f"{float(cut[axis][0]):z,.1f} to {float(cut[axis][-1]):z,.1f} m" for axis in "yz")
     return figure(
         [shades],
         title=title,
