@@ -40,6 +40,12 @@ def test_with_only_temperatures_the_swing_serves_and_that_is_said():
     assert "Rain is not measured" in found.basis
 
 
+def test_when_the_light_sensor_dies_the_swing_takes_over():
+    found = day_types(house(light=np.where(np.arange(144) < 72, 500 * SUN, np.nan)))
+    assert found.days["weather"].tolist() == ["sunny", "sunny", "cloudy", "overcast", "overcast", "sunny"]
+    assert "from light or else the daily swing" in found.basis
+
+
 def test_days_follow_the_sites_clock_and_a_part_of_one_is_not_classed():
     found = day_types(house("Asia/Shanghai", "2026-04-30 16:00").isel(time=slice(130)))
     assert found.days["date"].tolist()[0] == "2026-05-01"

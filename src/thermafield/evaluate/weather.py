@@ -63,8 +63,9 @@ def day_types(readings: xr.Dataset, scheme: Literal["two", "four"] = "four") -> 
 
 
 def _sunshine(readings: xr.Dataset, step: pd.Timedelta) -> tuple["pd.Series[float]", str]:
-    if _has_days(recorded := _daily(readings, "sunshine", step, "mean")):
-        return recorded * (pd.Timedelta("1D") / step), "as recorded, in hours"
+    """Each day's hours, from the best measure that covers that day, and words for the measures used."""
+    sunshine = _daily(readings, "sunshine", step, "mean") * (pd.Timedelta("1D") / step)
+    sources, estimated_from = ["as recorded, in hours"] if sunshine.count() else [], []
     measures = [(_daily(readings, name, step, "mean"), name.replace("_", " ")) for name in _BRIGHTNESS]
     if step <= pd.Timedelta("3h"):
         inside = readings.assign(temperature=(("time", "sensor"), usable(readings)))
@@ -75,14 +76,18 @@ def _sunshine(readings: xr.Dataset, step: pd.Timedelta) -> tuple["pd.Series[floa
         swing = _daily(source, high, step, "max") - _daily(source, low, step, "min")
         measures.append((swing, f"the daily swing of the {'inside' if high == 'temperature' else 'outside'} air"))
     for measure, name in measures:
-        if _has_days(measure) and measure.max() > 0:
+        if _has_days(measure) and measure.max() > 0 and measure[sunshine.isna()].count():
             clear = measure.rolling(31, center=True, min_periods=1).quantile(0.9)
             # Ångström and Prescott: a day with no sunshine still gets a third of a clear day's radiation.
-            share = ((3 * measure / clear - 1) / 2).clip(0, 1)
-            return share * _CLEAR_DAY_HOURS, f"estimated from {name}, against the brightest days of the same month"
-    raise InputError(
-        f"Classing days by weather needs {_FEWEST_DAYS} whole days of sunshine, radiation, light or the daily swing."
-    )
+            sunshine = sunshine.fillna(((3 * measure / clear - 1) / 2).clip(0, 1) * _CLEAR_DAY_HOURS)
+            estimated_from.append(name)
+    if not _has_days(sunshine):
+        raise InputError(
+            f"Classing days by weather needs {_FEWEST_DAYS} whole days of sunshine, radiation, light or temperature."
+        )
+    if estimated_from:
+        sources.append(f"estimated from {' or else '.join(estimated_from)}, against the brightest days of that month")
+    return sunshine, ", or else ".join(sources)
 
 
 def _rain(readings: xr.Dataset, step: pd.Timedelta) -> tuple["pd.Series[float]", str]:
