@@ -169,7 +169,7 @@ class Reconstructor(ABC):
 
 
 def points_of(at: pd.DataFrame, readings: xr.Dataset) -> Floats:
-    points = at.reindex(columns=AXES).apply(pd.to_numeric, errors="coerce").to_numpy(float, copy=True)
+    points: Floats = at.reindex(columns=AXES).apply(pd.to_numeric, errors="coerce").to_numpy(float, copy=True)
     if np.isnan(readings.variables["z"].values).all():
         points[:, 2] = 0.0
     if not np.isfinite(points).all():

@@ -94,7 +94,7 @@ class History:
         for block in blocks(len(rows), len(gone)):
             estimates, cells = (
                 virtual.estimate(completion.values, circumstances, rows[block]),
-                np.ix_(rows[block], gone),
+                (rows[block, None], np.flatnonzero(gone)),
             )
             completion.values[cells] = np.where(away[cells], estimates.values, completion.values[cells])
             completion.scale[cells] = np.where(away[cells], estimates.scale, completion.scale[cells])

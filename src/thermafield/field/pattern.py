@@ -84,11 +84,12 @@ def learn_pattern(at: Floats, values: Floats, noise: Floats) -> Pattern:
 def _by_distance(covariance: Covariance | None, at: Floats, placed: Bools, moment: Floats) -> Floats:
     if covariance is None:
         return scaled_to(np.eye(len(at)), moment)
-    matrix = np.eye(len(at)) * (np.trace(moment) / len(at) + 1e-12)
-    among = KrigingSystem(covariance, at[placed]).matrix
+    apart = np.eye(len(at)) * (np.trace(moment) / len(at) + 1e-12)
+    among: Floats = KrigingSystem(covariance, at[placed]).matrix
     if placed.all():
         return among
     # An unplaced sensor follows the mean of the placed ones.
     follows = np.zeros((len(at), len(among)))
     follows[placed], follows[~placed] = np.eye(len(among)), 1 / len(among)
-    return follows @ among @ follows.T + matrix * ~placed
+    joint: Floats = follows @ among @ follows.T + apart * ~placed
+    return joint
