@@ -26,6 +26,7 @@ def test_the_map_the_coldest_place_and_the_outlook_then_a_virtual_sensor(lived_i
     assert field["temperature"][0][0][0] == pytest.approx(6.0, abs=0.5)
     assert live["tonight"]["lowest"] == pytest.approx(1.0, abs=1.0)
     assert live["tonight"]["chance"] > 0.5
+    assert live["tonight"]["fan"]["time"][-1] == live["time"] + 12 * 3600
 
     rig.live(3, A=None)
     rig.analyse()

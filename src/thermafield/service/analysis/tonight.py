@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from thermafield.advice.outlook import outlook
+from thermafield.advice.outlook import outlook, through_the_morning
 from thermafield.core.errors import InputError
 from thermafield.core.units import TemperatureDisplay
 from thermafield.service.analysis.results import Fan, MapModel, Present, Tonight
@@ -21,7 +21,8 @@ def look_ahead(present: Present, models: Path, map_model: MapModel | None, displ
     readings, reconstructor = recent_readings(present, CONTEXT, saved.model.step), "auto"
     if map_model and (known := as_trained(readings, map_model.sensors)) is not None:
         readings, reconstructor = known, pickle.loads(map_model.model)
-    found = outlook(readings, saved.model, ahead=known_ahead(present, readings), reconstructor=reconstructor)
+    horizon, ahead = through_the_morning(readings), known_ahead(present, readings)
+    found = outlook(readings, saved.model, horizon, ahead=ahead, reconstructor=reconstructor)
     low, median, high = (found.course[name].round(2).tolist() for name in ("q05", "temperature", "q95"))
     return Tonight(
         time=present.time,

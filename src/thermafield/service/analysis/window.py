@@ -18,7 +18,7 @@ from thermafield.quality.checks import check, usable
 from thermafield.quality.reading import from_long, read
 from thermafield.service.analysis.results import Present
 
-HORIZON = pd.Timedelta("20h")
+HORIZON = pd.Timedelta("24h")
 STEPS = tuple(pd.Timedelta(minutes=minutes) for minutes in (10, 15, 20, 30, 60))
 
 
