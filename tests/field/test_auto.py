@@ -88,6 +88,8 @@ def test_the_map_keeps_what_the_survey_showed(surveyed):
     readings, gone, model = surveyed
     filled, mapped = model.fill(readings), model.predict(readings, places(readings))
     assert rmse(filled["temperature"][480:, gone].to_numpy() - mapped["temperature"][480:, gone].to_numpy()) < 0.1
+    spreads = [result["std"][480:, gone].mean("time").to_numpy() for result in (filled, mapped)]
+    np.testing.assert_allclose(*spreads, rtol=0.25)
     only_kept = readings.isel(time=slice(480, None), sensor=KEPT)
     later = model.predict(only_kept, places(readings))["temperature"]
     assert rmse(later - mapped["temperature"][480:]) < 0.05

@@ -22,10 +22,12 @@ class TemperatureDisplay:
         return "°F" if self.fahrenheit else "°C"
 
     def level(self, celsius: Number) -> Number:
-        return celsius * 1.8 + 32 if self.fahrenheit else celsius
+        shown: Number = celsius * 1.8 + 32 if self.fahrenheit else celsius
+        return shown
 
     def difference(self, kelvin: Number) -> Number:
-        return kelvin * 1.8 if self.fahrenheit else kelvin
+        shown: Number = kelvin * 1.8 if self.fahrenheit else kelvin
+        return shown
 
     def level_text(self, celsius: float, decimals: int = 1) -> str:
         return f"{self.level(celsius):z.{decimals}f} {self.symbol}"

@@ -69,17 +69,16 @@ class Auto(Reconstructor):
         )
         values = completion.values if placed.all() else completion.values[:, placed]
 
+        (gap_scale, sensor_scale), place_on_map = completion.scale_in_parts, np.cumsum(placed) - 1
+
         def errors_on_map(rows: Ints) -> Iterator[GapError]:
             for error in gap_errors(precision, completion.missing[rows]):
                 on_map = placed[error.sensors]
-                if on_map.all():
-                    yield error._replace(sensors=np.cumsum(placed)[error.sensors] - 1)
-                elif on_map.any():
-                    factor = np.linalg.qr(error.factor[:, on_map]).R
-                    yield GapError(error.rows, np.cumsum(placed)[error.sensors[on_map]] - 1, factor)
+                if on_map.any():
+                    factor = error.factor if on_map.all() else np.linalg.qr(error.factor[:, on_map]).R
+                    sensors = error.sensors[on_map]
+                    yield GapError(error.rows, place_on_map[sensors], factor * sensor_scale[sensors])
 
-        squares = np.einsum("ts,ts->t", completion.scale, completion.scale)
-        gap_scale = np.sqrt(squares / np.maximum(np.count_nonzero(completion.missing, axis=1), 1))
         frames = Frames(values, self._map.scale(values), gap_scale, errors_on_map, float(np.sqrt(self._noise.min())))
         return KrigedSurface(self._map.system, frames, points, bounds(readings))
 

@@ -11,7 +11,7 @@ from thermafield.field.conditions import Circumstances
 from thermafield.field.pattern import Pattern
 from thermafield.field.virtual_sensors import FEWEST_SURVEY_FRAMES, Survey, VirtualSensors
 from thermafield.geostat.bridging import bridge, gap_cells, persistence
-from thermafield.geostat.calibration import out_of_step
+from thermafield.geostat.calibration import thinned
 
 _LONG_GAP_MEMORIES = 24
 """Twelve hours, or about ten weeks of daily readings."""
@@ -41,6 +41,14 @@ class Completion:
     scale: Floats
     """For each missing value, the factor on the standard deviation that the pattern gives it; 0 for readings."""
     notes: list[str]
+
+    @cached_property
+    def scale_in_parts(self) -> tuple[Floats, Floats]:
+        """`scale` as nearly as a factor for each time and one for each sensor can give it."""
+        estimated = np.count_nonzero(self.scale, axis=0)
+        by_sensor = np.einsum("ts,ts->s", self.scale, self.scale) / np.maximum(estimated, 1) + 1e-12
+        by_time = np.einsum("ts,ts,s->t", self.scale, self.scale, 1 / by_sensor)
+        return np.sqrt(by_time / np.maximum(self.missing.sum(axis=1), 1)), np.sqrt(by_sensor)
 
 
 class History:
@@ -77,7 +85,7 @@ class History:
             )
             cells = rows, sensors + block.start
             filled[cells] += shift
-            completion.scale[cells] = usual_scale[rows] * remaining
+            completion.scale[cells] = np.nan_to_num(usual_scale[rows]) * remaining
             away[cells] = (after - before > long_gap) & np.isfinite(usual_scale[rows])
         return away
 
@@ -137,11 +145,10 @@ class History:
         if len(rows) < FEWEST_SURVEY_FRAMES:
             return None
         most = int(np.interp(gone.mean(), (0.1, 0.6), _SURVEY_FRAMES))
-        if len(rows) > most:
-            rows = rows[np.unique((out_of_step(most) * len(rows)).astype(int))]
         seen = self._circumstances.weather
         weather = tuple(name for name in weather if name in seen and _well_covered(seen[name][rows]))
-        return VirtualSensors(self.pattern, Survey(rows, self._filled, measured, self._circumstances), gone, weather)
+        survey = Survey(thinned(rows, most), self._filled, measured, self._circumstances)
+        return VirtualSensors(self.pattern, survey, gone, weather)
 
 
 def _well_covered(series: Floats) -> bool:

@@ -30,8 +30,9 @@ def persistence(residuals: Floats) -> Floats:
         both = np.isfinite(early) & np.isfinite(late)
         early, late = early[both], late[both]
         found.append(2 * (early @ late) / (early @ early + late @ late + 1e-12) if len(early) >= 30 else 0.0)
-    falling = np.minimum.accumulate(np.clip(found, 0, 0.98))
-    return np.interp(np.arange(2 * _LAGS[-1] + 1), [0, *_LAGS, 2 * _LAGS[-1]], [1, *falling, 0])
+    falling = np.minimum.accumulate(np.clip(np.array(found), 0, 0.98))
+    by_lag: Floats = np.interp(np.arange(2 * _LAGS[-1] + 1), [0, *_LAGS, 2 * _LAGS[-1]], [1, *falling, 0])
+    return by_lag
 
 
 def bridge(correlation: Floats, since: Ints, until: Ints, before: Floats, after: Floats) -> tuple[Floats, Floats]:

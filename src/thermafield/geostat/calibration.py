@@ -14,9 +14,14 @@ _HEIGHT_BANDS = 5
 def sample_rows(values: Floats, most: int, reporting: int = 2) -> Ints:
     """Up to `most` frames with enough sensors reporting, spread over the record and out of step with the day."""
     rows = np.flatnonzero(np.count_nonzero(np.isfinite(values), axis=1) >= reporting)
+    return thinned(rows, most)
+
+
+def thinned(rows: Ints, most: int) -> Ints:
     if len(rows) <= most:
         return rows
-    return rows[np.unique((out_of_step(most) * len(rows)).astype(int))]
+    chosen: Ints = np.unique((out_of_step(most) * len(rows)).astype(int))
+    return rows[chosen]
 
 
 def out_of_step(count: int) -> Floats:
