@@ -115,3 +115,14 @@ def test_init_changes_nothing_about_how_real_exports_are_read(cli, real_data, tm
         before = tf.read(site)
         assert cli("init", site).code == 0
         assert tf.read(site).equals(before), maker
+
+
+def test_init_writes_the_site_file_in_which_its_question_is_answered(cli, tmp_path):
+    site = tmp_path / "house"
+    site.mkdir()
+    (site / "door.csv").write_text("time,temperature\n2026-03-01T00:00+01:00,5\n2026-03-01T01:00+01:00,6\n", "utf-8")
+    (site / "wall.csv").write_text("time,temperature\n2026-03-01T00:00,7\n2026-03-01T01:00,9\n", "utf-8")
+    assert cli("init", site).code == 2
+    settings = site / "site.toml"
+    settings.write_text(settings.read_text("utf-8").replace("# timezone", "timezone"), "utf-8")
+    assert cli("init", site).code == 0

@@ -9,6 +9,7 @@ def command(site: SitePath, as_json: AsJson = False) -> None:
     """List the channels in a folder, and write sensors.csv and site.toml to fill in."""
     from thermafield.cli.channels import show_channels
     from thermafield.core.schema import notes_of
+    from thermafield.io.site_file import SITE_FILE
     from thermafield.io.site_folder import read_recorded
     from thermafield.io.starter_files import add_sensors, write_site_file
     from thermafield.quality.checks import check
@@ -17,7 +18,12 @@ def command(site: SitePath, as_json: AsJson = False) -> None:
 
     if site.is_file():
         raise InputError("This is a file, and a site is a folder.", "Give the folder that holds the exports.", site)
-    recorded = read_recorded([site])
+    try:
+        recorded = read_recorded([site])
+    except InputError as question:
+        if SITE_FILE in question.remedy and write_site_file(site, None):
+            tell(f"{site / SITE_FILE} is new. Answer the following in it, and run this again.")
+        raise
     assembled = assemble(recorded)
     channels = summary(assembled, fates(assembled, check(assembled.readings)))
     air = [channel for channel in assembled.channels if channel.variable == "temperature"]
