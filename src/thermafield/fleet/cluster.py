@@ -41,7 +41,7 @@ class Cluster:
 
     def __post_init__(self) -> None:
         if importlib.util.find_spec("distributed") is None:
-            raise InputError("This needs Dask.", "Install it with: pip install 'thermafield[fleet]'")
+            raise InputError("This needs Dask.", 'Install it from the checkout with: pip install ".[fleet]"')
         if self.scheduler and (self.workers is not None or self.memory):
             raise InputError("A running scheduler has its own workers.", "Give either its address or their settings.")
         if self.workers is not None and self.workers < 1:
