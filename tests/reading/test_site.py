@@ -236,3 +236,17 @@ def test_real_sites_are_neither_filled_nor_thinned(real_data):
         assert readings.sizes["sensor"] == table.shape[1], site.name
         assert readings["temperature"].count() == expected.count().sum(), site.name
         assert float(readings["temperature"].sum()) == pytest.approx(expected.sum().sum()), site.name
+
+
+def test_loggers_are_calibrated_on_readings_from_before_they_were_hung(tmp_path):
+    times = pd.date_range("2026-03-01", periods=96, freq="30min")
+    air = 15 + np.sin(np.arange(96) / 8)
+    pd.DataFrame({"a": air, "b": air + 0.5, "c": air}, times.rename("time")).to_csv(tmp_path / "log.csv")
+    rows = "".join(f"{name},{x},0,1,2026-03-02\n" for x, name in enumerate("abc"))
+    (tmp_path / "sensors.csv").write_text("sensor,x,y,z,from\n" + rows, "utf-8")
+    (tmp_path / "site.toml").write_text(
+        "[together]\nfrom = 2026-03-01T02:00:00\nuntil = 2026-03-01T06:00:00\n", "utf-8"
+    )
+    readings = tf.check(tf.read(tmp_path))
+    np.testing.assert_allclose(readings["offset"], [0, 0.5, 0])
+    assert readings["temperature"].where(readings["flag"] == 0).sel(time="2026-03-01").count() == 0

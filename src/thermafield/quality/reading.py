@@ -14,7 +14,7 @@ from thermafield.core.clock import stored_time
 from thermafield.core.errors import InputError, did_you_mean
 from thermafield.core.file_options import FileOptions
 from thermafield.core.schema import make_readings, with_notes
-from thermafield.core.site import Site
+from thermafield.core.site import Period, Site
 from thermafield.io.channel import SITE_WIDE, SPAN_LIMIT, Channel, channels_of, stray_time
 from thermafield.io.limits import MAX_CELLS
 from thermafield.io.loggers.context import some
@@ -66,7 +66,8 @@ def assemble(recorded: Recorded, step: pd.Timedelta | None = None) -> Assembled:
     site, notes = recorded.site, list(recorded.notes)
     zones = Counter(channel.zone for channel in recorded.channels if channel.zone)
     zone = site.timezone or max(zones, key=lambda name: ("/" in name, name != "UTC", zones[name]), default=None)
-    channels, elsewhere = _at_their_places(_with_outside(recorded.channels, site.outside), recorded.sensors, zone)
+    channels = _with_outside(recorded.channels, site.outside)
+    channels, elsewhere = _at_their_places(channels, recorded.sensors, zone, site.together)
     listed = [] if recorded.sensors is None else list(recorded.sensors.index)
     order = {name: at for at, name in enumerate(listed)}
     air = sorted((c for c in channels if c.variable == AIR), key=lambda c: order.get(c.sensor, len(order)))
@@ -129,9 +130,9 @@ def _with_outside(channels: list[Channel], outside: str | None) -> list[Channel]
 
 
 def _at_their_places(
-    channels: list[Channel], sensors: pd.DataFrame | None, zone: str | None
+    channels: list[Channel], sensors: pd.DataFrame | None, zone: str | None, together: Period | None
 ) -> tuple[list[Channel], list[Channel]]:
-    """A sensor that moved becomes one sensor for each of its places."""
+    """A sensor that moved becomes one sensor for each of its places. The first also gets its calibration readings."""
     if sensors is None:
         return channels, []
     clock = xr.Dataset(attrs={"timezone": zone} if zone else {})
@@ -144,11 +145,14 @@ def _at_their_places(
             periods.setdefault(source, []).append((str(name), first, after))
     placed, elsewhere = [], []
     for channel in channels:
-        nowhere = np.full(len(channel.times), channel.sensor in periods)
-        for name, start, until in periods.get(channel.sensor, ()):
-            there = (channel.times >= start) & (channel.times < until)
-            placed.append(replace(_only(channel, there), sensor=name))
-            nowhere &= ~there
+        own = periods.get(channel.sensor, [])
+        places = [(channel.times >= start) & (channel.times < until) for _, start, until in own]
+        nowhere = ~np.any(places, axis=0)
+        if places and together:
+            start, until = (stored_time(clock, moment).to_datetime64() for moment in (together.start, together.until))
+            places[0] |= nowhere & (channel.times >= start) & (channel.times <= until)
+            nowhere &= ~places[0]
+        placed += [replace(_only(channel, there), sensor=name) for (name, *_), there in zip(own, places, strict=True)]
         if channel.sensor not in periods:
             placed.append(channel)
         elif nowhere.any():
