@@ -42,7 +42,8 @@ class Track:
     """A (time, column) series whose mean over any rows costs two look-ups. Rows before the first are the first."""
 
     def __init__(self, values: Floats) -> None:
-        self._values, self._width = values, values.shape[1]
+        # `take` would copy any other layout whole, at every look-up.
+        self._values, self._width = np.ascontiguousarray(values), values.shape[1]
         self._sums = np.zeros((len(values) + 1, self._width))
         np.cumsum(values, axis=0, out=self._sums[1:])
 
