@@ -140,7 +140,7 @@ def over_http(site: Path, root: Path) -> Iterator[tuple[str, dict[str, Any]]]:
             return {"seconds": seconds, "MB": megabytes, "refused": statuses != {200}}
 
         yield "read", timed(*(("POST", "/api/readings", batch) for batch in batches))
-        until(lambda: client.ask("GET", "/api/sites/live/map")[1], 300)
+        until(lambda: client.ask("GET", "/api/sites/live/map")[0] == 200, 120)
         for feature, route in ROUTES.items():
             yield feature, timed(("GET", f"/api/sites/live{route}"))
 
@@ -156,7 +156,9 @@ def measure(name: str, features: list[str], interfaces: list[str]) -> Iterator[t
             if "command" in interfaces:
                 yield feature, "command", run(["-m", "thermafield", *COMMANDS[feature], str(site)], root)
         if "http" in interfaces:
-            yield from ((feature, "http", found) for feature, found in over_http(site, root))
+            # A child's peak memory starts at its parent's, so this process must stay small.
+            served = json.loads(run([__file__, "--serve", str(site), str(root)], root)["last"])
+            yield from ((feature, "http", found) for feature, found in served.items())
 
 
 def main() -> None:
@@ -166,7 +168,11 @@ def main() -> None:
     parser.add_argument("--interface", action="append", choices=("python", "command", "http"))
     parser.add_argument("--call", nargs=2, help=argparse.SUPPRESS)
     parser.add_argument("--write", nargs=2, help=argparse.SUPPRESS)
+    parser.add_argument("--serve", nargs=2, type=Path, help=argparse.SUPPRESS)
     asked = parser.parse_args()
+    if asked.serve:
+        print(json.dumps(dict(over_http(*asked.serve))))
+        return
     if inner := asked.call or asked.write:
         (call_once if asked.call else write_site)(inner[0], Path(inner[1]))
         return
@@ -175,7 +181,7 @@ def main() -> None:
         for feature, interface, found in measure(
             name, asked.feature or list(COMMANDS), asked.interface or ["python", "command", "http"]
         ):
-            cell = "refused" if found["refused"] else f"{found['seconds']:.2f} s, {found['MB']} MB"
+            cell = "refused" if found["refused"] else f"{found['seconds']:.3f} s, {found['MB']} MB"
             cells.setdefault(name, {})[feature, interface] = cell
             print(name, feature, interface, cell, file=sys.stderr)
     print(pd.DataFrame(cells).to_string())

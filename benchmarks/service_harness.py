@@ -119,7 +119,8 @@ class Client:
         content = body if body is None or isinstance(body, bytes) else json.dumps(body).encode()
         self._connection.request(method, path, content, self._headers)
         answer = self._connection.getresponse()
-        return answer.status, json.loads(answer.read() or "null")
+        text = answer.read()
+        return answer.status, json.loads(text) if answer.headers.get_content_type() == "application/json" else text
 
     def post(self, readings: object) -> tuple[int, Any]:
         return self.ask("POST", "/api/readings", readings)
