@@ -1,6 +1,5 @@
 """The `thermafield` command."""
 
-import importlib.util
 import sys
 import warnings
 from collections.abc import Sequence
@@ -45,8 +44,6 @@ def build_app(commands: Sequence[str] = COMMANDS) -> typer.Typer:
     for name in commands:
         group, _, leaf = name.rpartition(" ")
         module = f"thermafield.cli.commands.{name.replace(' ', '_')}"
-        if importlib.util.find_spec(module) is None:
-            continue
         if group not in groups:
             groups[group] = typer.Typer(no_args_is_help=True, rich_markup_mode=None, help=GROUPS[group])
             app.add_typer(groups[group], name=group)

@@ -1,6 +1,6 @@
 """What is particular to the air around one sensor: a draught, a cold corner, a patch of sun.
 
-A nugget alone would smooth such a reading away. Here it holds in full at the sensor and fades out before the next.
+A nugget alone would smooth such a reading away. Here it holds in full at the sensor and fades out halfway to the next.
 """
 
 from dataclasses import dataclass
