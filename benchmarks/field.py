@@ -17,7 +17,7 @@ import xarray as xr
 from pykrige.ok3d import OrdinaryKriging3D
 
 import thermafield as tf
-from thermafield.core.arrays import Floats
+from thermafield.core.arrays import Floats, mean_of_known
 from thermafield.core.schema import has_positions, make_readings, positions
 from thermafield.evaluate.field import evaluate_field
 from thermafield.evaluate.metrics import coverage, scores
@@ -25,7 +25,6 @@ from thermafield.field.base import Reconstructor, Rows, Surface
 from thermafield.field.registry import RECONSTRUCTORS
 from thermafield.field.sensors import PlacedSensors, placed_sensors
 from thermafield.geostat.calibration import Z90, sample_rows
-from thermafield.geostat.gaps import frame_means
 from thermafield.quality.checks import usable
 from thermafield.simulate.house import simulate
 
@@ -61,7 +60,7 @@ class FrameByFrame(Surface):
             model = OrdinaryKriging3D(*self.sensors.at[known].T, frame[known], "spherical", pseudo_inv=True)
             return model.execute("points", *self.points.T)[0].data
         except (ValueError, IndexError):  # Its variogram fit fails on equal readings, and on very few.
-            return np.full(len(self.points), frame_means(frame[None])[0])
+            return np.full(len(self.points), mean_of_known(frame[None])[0])
 
 
 def seconds(work: Callable[[], object], repeats: int = 3) -> float:
@@ -153,7 +152,7 @@ def survey(site: Path) -> pd.DataFrame:
         later = later[sample_rows(usable(thinned)[later], 200, reporting=min(count, 3))]
         truth, filled = values[later][:, scored], tf.reconstructor().fit(thinned).fill(thinned)
         estimate, std = (filled[name].to_numpy()[later][:, scored] for name in ("temperature", "std"))
-        guesses = {"mean": frame_means(values[later][:, kept])[:, None] + 0 * truth, "auto": estimate}
+        guesses = {"mean": mean_of_known(values[later][:, kept])[:, None] + 0 * truth, "auto": estimate}
         if has_positions(readings):
             guesses["pykrige"] = PyKrige().fit(thinned).surface(thinned, positions(readings)[scored]).estimate(later)
         rmse = {name: scores(guess, truth)["rmse"] for name, guess in guesses.items()}

@@ -27,13 +27,12 @@ from thermafield.advice.schedule import Schedule
 from thermafield.advice.standing import days_holding_extreme, stands_out
 from thermafield.advice.tally import POINTS_AT_ONCE, Hunt, Tally
 from thermafield.advice.wording import listed
-from thermafield.core.arrays import Floats, Ints, Times
+from thermafield.core.arrays import Floats, Ints, Times, mean_of_known
 from thermafield.core.errors import InputError, ThermafieldWarning
 from thermafield.core.geometry import Spacing
 from thermafield.core.progress import track
 from thermafield.core.schema import site_of
 from thermafield.field.base import Reconstructor
-from thermafield.geostat.gaps import frame_means
 from thermafield.quality.checks import checked
 
 __all__ = ["ColdSpots", "Extremes", "Record", "Spot", "coldspots"]
@@ -196,7 +195,7 @@ def _sound_map(
     """The tally of the first method whose extremes the readings bear out."""
     notes: list[str] = []
     stand_ins = [name for name in _STAND_INS if name != model.name]
-    level = frame_means(measured.values)
+    level = mean_of_known(measured.values)
     while True:
         tally = start_tally(crop.layer)
         tally.cold.simulate_at_peaks_of(level)

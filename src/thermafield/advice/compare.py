@@ -14,13 +14,12 @@ from thermafield.advice.measured import Measured, coverage_of, fitted
 from thermafield.advice.places import CELSIUS, Crop, crop_of, sensor_table, why_no_map
 from thermafield.advice.schedule import Schedule
 from thermafield.advice.wording import amount, listed, relative
-from thermafield.core.arrays import Bools, Floats, Ints
+from thermafield.core.arrays import Bools, Floats, Ints, mean_of_known
 from thermafield.core.clock import local_times, stored_time
 from thermafield.core.errors import InputError
 from thermafield.core.units import TemperatureDisplay
 from thermafield.field.base import Reconstructor, Surface
 from thermafield.geostat.calibration import Z90
-from thermafield.geostat.gaps import frame_means
 from thermafield.quality.checks import checked
 
 _FEWEST_BLOCKS = 3
@@ -116,7 +115,7 @@ def compare(readings: xr.Dataset, date: str, *, model: Reconstructor | str = "au
     no_map, method = why_no_map(readings, working), fitted(model, readings)
     measured = Measured.of(readings, method, only=working)
     # With its gaps filled, the mean does not jump when a sensor drops out.
-    house = frame_means(measured.values)
+    house = mean_of_known(measured.values)
     periods = {
         "night": _Period(schedule.night, schedule.morning, later),
         "day": _Period(schedule.day, schedule.date, later),
@@ -169,14 +168,14 @@ class _Period:
         if not len(rows):
             return np.full_like(offsets(np.flatnonzero(self.frames)[:1]), np.nan)
         days = np.split(rows, np.flatnonzero(np.diff(self.dates[rows])) + 1)
-        return np.array([frame_means(offsets(day[:: 1 + len(day) // _ROWS_AT_ONCE]).T) for day in days], float)
+        return np.array([mean_of_known(offsets(day[:: 1 + len(day) // _ROWS_AT_ONCE]).T) for day in days], float)
 
 
 def _mean_in_blocks(daily: Floats) -> tuple[Floats, Floats, Ints]:
     """Each column's mean, that mean's variance by the method of batch means, and the number of blocks behind it."""
     blocks = min(len(daily), max(_FEWEST_BLOCKS, round(len(daily) ** 0.5)))
-    means = pd.DataFrame([frame_means(block.T) for block in np.array_split(daily, blocks)])
-    return frame_means(daily.T), np.square(means.sem().to_numpy()), means.count().to_numpy()
+    means = pd.DataFrame([mean_of_known(block.T) for block in np.array_split(daily, blocks)])
+    return mean_of_known(daily.T), np.square(means.sem().to_numpy()), means.count().to_numpy()
 
 
 def _maps(
@@ -186,7 +185,7 @@ def _maps(
     for name, period in periods.items():
         before, after, change, _, high = period.changes(lambda rows: surface.estimate(rows) - house[rows, None])
         # The sensors miss part of any pattern. They are taken to miss the same share of its change.
-        pattern, changed = frame_means(np.square(at_sensors[name][[0, 2]]))
+        pattern, changed = mean_of_known(np.square(at_sensors[name][[0, 2]]))
         share = np.sqrt(changed / pattern).clip(max=np.sqrt(2)) if pattern > 0 else 1.0
         rows = np.flatnonzero(period.frames)
         unseen = share * surface.errors(int(rows[len(rows) // 2]), DRAWS).std(axis=0)

@@ -5,12 +5,12 @@ import pandas as pd
 import xarray as xr
 
 from thermafield.advice.measured import fitted
+from thermafield.core.arrays import mean_of_known
 from thermafield.core.geometry import Spacing
 from thermafield.core.schema import notes_of, sensor_names, with_notes
 from thermafield.field.base import Reconstructor
 from thermafield.forecast.ahead import Ahead
 from thermafield.forecast.base import Forecaster
-from thermafield.forecast.past import mean_of_known
 from thermafield.forecast.result import Forecasts
 from thermafield.geostat.calibration import Z90
 

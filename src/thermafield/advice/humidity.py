@@ -27,7 +27,7 @@ from thermafield.advice.places import (
 )
 from thermafield.advice.schedule import PartOfDay, Schedule
 from thermafield.advice.tally import POINTS_AT_ONCE
-from thermafield.core.arrays import Floats, Ints
+from thermafield.core.arrays import Floats, Ints, mean_of_known
 from thermafield.core.clock import step_of
 from thermafield.core.errors import InputError, ThermafieldWarning
 from thermafield.core.geometry import Spacing, make_grid
@@ -37,7 +37,6 @@ from thermafield.core.units import TemperatureDisplay
 from thermafield.field.base import Reconstructor, Surface
 from thermafield.field.limits import require_memory
 from thermafield.field.registry import reconstructor
-from thermafield.geostat.gaps import frame_means
 from thermafield.quality.checks import checked, usable
 
 _BELIEVABLE = (0.0, 105.0)
@@ -179,7 +178,7 @@ class _Vapour:
                 "There is no usable humidity reading from a sensor that also gives the temperature.",
                 "Add the loggers' humidity columns, or a table such as humidity.csv with a column for each sensor.",
             )
-        self.mean = frame_means(values)
+        self.mean = mean_of_known(values)
         self.readings = (
             readings[["flag"]]
             .assign(temperature=(("time", "sensor"), values), flag=xr.zeros_like(readings["flag"]))
@@ -221,7 +220,7 @@ def _vapour_at_sensors(readings: xr.Dataset) -> Floats:
         # One hygrometer for the whole house, which stands for its mean.
         relative, temperature = (
             relative[:, None],
-            np.where(np.isnan(temperature), np.nan, frame_means(temperature)[:, None]),
+            np.where(np.isnan(temperature), np.nan, mean_of_known(temperature)[:, None]),
         )
     believable = (relative > _BELIEVABLE[0]) & (relative <= _BELIEVABLE[1])
     return np.where(believable, np.minimum(relative, 100) / 100, np.nan) * saturation_pressure(temperature)

@@ -6,11 +6,11 @@ import numpy as np
 
 from thermafield.advice.places import Place, crop_points, landmarks, place_at, sensor_place
 from thermafield.advice.surveyed import Goal, Surveyed
+from thermafield.core.arrays import mean_of_known
 from thermafield.core.flags import Flag
 from thermafield.core.schema import positions
 from thermafield.field.base import Reconstructor
 from thermafield.field.sensors import sensor_noise
-from thermafield.geostat.gaps import frame_means
 
 _DRAWS = 600
 _CANDIDATES = 1_200
@@ -35,7 +35,7 @@ def thermostat(survey: Surveyed) -> Pick:
     # The checks hide what the sun adds, but a thermostat there would feel it.
     shaded = survey.in_crop & ~(survey.readings["flag"] == Flag.SUN).any("time").to_numpy()
     candidates = survey.reliable(shaded if shaded.any() else survey.in_crop, 1)
-    best = int(np.nanargmin(np.where(candidates, frame_means(np.square(departures).T), np.nan)))
+    best = int(np.nanargmin(np.where(candidates, mean_of_known(np.square(departures).T), np.nan)))
     own = departures[:, best]
     return Pick(sensor_place(survey.readings, best), float(np.nanmean(own)), float(np.nanquantile(np.abs(own), 0.9)))
 

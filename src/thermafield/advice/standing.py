@@ -8,8 +8,7 @@ import pandas as pd
 
 from thermafield.advice.measured import Measured
 from thermafield.advice.tally import Hunt
-from thermafield.core.arrays import Bools, Ints
-from thermafield.geostat.gaps import frame_means
+from thermafield.core.arrays import Bools, Ints, mean_of_known
 
 _FALSE_SPOT_CHANCE = 0.02
 
@@ -28,7 +27,7 @@ def days_holding_extreme(hunt: Hunt, measured: Measured, known: Bools) -> Ints:
 
 def stands_out(hunt: Hunt, measured: Measured, working: Bools) -> bool:
     """Whether some sensor is further from the rest than the worst of so many would be by its bias and by chance."""
-    means = pd.DataFrame([frame_means(measured.values[rows][hunt.usual[rows]].T)[working] for rows in _periods(hunt)])
+    means = pd.DataFrame([mean_of_known(measured.values[rows][hunt.usual[rows]].T)[working] for rows in _periods(hunt)])
     departures = hunt.sign * means.sub(means.mean(axis=1), axis=0)
     by_chance = np.nan_to_num(departures.sem().median()) if len(means) > 1 else 0.0
     spread = np.hypot(np.median(measured.noise), by_chance)

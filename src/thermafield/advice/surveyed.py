@@ -10,10 +10,10 @@ import xarray as xr
 
 from thermafield.advice.places import sensors_in_crop
 from thermafield.advice.selection import MissedMinimum, Objective, UnexplainedVariance
-from thermafield.core.arrays import Bools, Floats, Ints
+from thermafield.core.arrays import Bools, Floats, Ints, mean_of_known
 from thermafield.core.clock import day_numbers, hour_of_day
 from thermafield.field.sensors import sensor_noise
-from thermafield.geostat.gaps import contrast_precision, fill_gaps, frame_means
+from thermafield.geostat.gaps import contrast_precision, fill_gaps
 
 Goal = Literal["field", "minimum"]
 
@@ -112,9 +112,9 @@ class Surveyed:
     def _completed(self) -> Floats:
         """(sampled frame, present sensor) readings, with the gaps estimated from how the sensors move together."""
         frames = self.values[self._sample][:, self.present].astype(float)
-        offsets = np.nan_to_num(frame_means((frames - frame_means(frames)[:, None]).T))
+        offsets = np.nan_to_num(mean_of_known((frames - mean_of_known(frames)[:, None]).T))
         centred = frames - offsets
-        completed = np.where(np.isnan(frames), frame_means(centred)[:, None], centred)
+        completed = np.where(np.isnan(frames), mean_of_known(centred)[:, None], centred)
         for _ in range(_FILL_ROUNDS if np.isnan(frames).any() else 0):
             anomalies = completed - completed.mean(axis=1, keepdims=True)
             covariance = anomalies.T @ anomalies / len(anomalies)

@@ -4,14 +4,12 @@ from collections.abc import Sequence
 from functools import cached_property
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
 from thermafield.advice.surveyed import MOST_VALUES, Goal, Surveyed
-from thermafield.core.arrays import Floats
+from thermafield.core.arrays import Floats, mean_of_known
 from thermafield.evaluate.metrics import scores
 from thermafield.field.base import Reconstructor
 from thermafield.field.registry import reconstructor
-from thermafield.geostat.gaps import frame_means
 
 _EARLIER_SHARE = 0.7
 _MOST_ROWS = 3_000
@@ -30,21 +28,19 @@ class Trial:
         self._seen = slice(max(0, end - MOST_VALUES // survey.values.shape[1]), end)
 
     def score(self, kept: Sequence[int]) -> dict[str, float]:
-        # The matrices are small, and NumPy's and SciPy's threads take twice as long by getting in each other's way.
-        with threadpool_limits(1):
-            errors, plain = (self._missed_minimum if self._goal == "minimum" else self._at_removed_sensors)(list(kept))
+        errors, plain = (self._missed_minimum if self._goal == "minimum" else self._at_removed_sensors)(list(kept))
         known = np.abs(errors[np.isfinite(errors)])
         return {
             "error": _rmse(errors),
             "nine_in_ten": float(np.quantile(known, 0.9)) if len(known) else np.nan,
-            "worst_error": float(np.sqrt(np.fmax.reduce(frame_means(np.square(errors).T), initial=np.nan))),
+            "worst_error": float(np.sqrt(np.fmax.reduce(mean_of_known(np.square(errors).T), initial=np.nan))),
             "plain_error": _rmse(plain),
         }
 
     def _missed_minimum(self, kept: list[int]) -> tuple[Floats, Floats]:
         frames = self.later.values[self.later.cold_rows]
         lowest = np.fmin.reduce(frames[:, self.later.in_crop], axis=1)
-        return (np.fmin.reduce(frames[:, kept], axis=1) - lowest)[:, None], frame_means(frames[:, kept]) - lowest
+        return (np.fmin.reduce(frames[:, kept], axis=1) - lowest)[:, None], mean_of_known(frames[:, kept]) - lowest
 
     def _at_removed_sensors(self, kept: list[int]) -> tuple[Floats, Floats]:
         heard = self.earlier.present & np.isfinite(self.earlier.values[self._seen]).any(axis=0)
@@ -58,7 +54,7 @@ class Trial:
             )
             truth = self.later.values[rows]
             errors.append((self._model.fill(thinned).variables["temperature"].values - truth)[:, removed])
-            plain.append(frame_means(truth[:, stays])[:, None] - truth[:, removed])
+            plain.append(mean_of_known(truth[:, stays])[:, None] - truth[:, removed])
         return np.vstack(errors), np.vstack(plain)
 
     @cached_property

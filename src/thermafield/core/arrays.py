@@ -1,4 +1,4 @@
-"""Names for the array types in signatures, and working through a large array in blocks."""
+"""Names for the array types in signatures, and two helpers for large arrays with gaps."""
 
 from typing import Any
 
@@ -15,3 +15,11 @@ def blocks(count: int, width: int, elements: int = 500_000) -> list[slice]:
     """Slices of `count` items, each `width` wide, so that work on one needs little memory."""
     size = max(1, elements // max(width, 1))
     return [slice(start, min(start + size, count)) for start in range(0, count, size)]
+
+
+def mean_of_known(values: Floats, axis: int = -1) -> Floats:
+    """The mean of the finite values, and NaN, with no warning, where there are none."""
+    known = np.isfinite(values)
+    with np.errstate(invalid="ignore"):
+        mean: Floats = np.where(known, values, 0).sum(axis) / known.sum(axis)
+    return mean

@@ -10,7 +10,7 @@ import pandas as pd
 import xarray as xr
 
 from thermafield.core import progress
-from thermafield.core.arrays import Floats, Ints
+from thermafield.core.arrays import Floats, Ints, mean_of_known
 from thermafield.core.errors import InputError, ThermafieldWarning
 from thermafield.core.geometry import bounds
 from thermafield.core.schema import sensor_names
@@ -18,7 +18,6 @@ from thermafield.evaluate.metrics import coverage, scores
 from thermafield.field.registry import reconstructor
 from thermafield.field.sensors import placed_sensors
 from thermafield.geostat.calibration import Z90, sample_rows
-from thermafield.geostat.gaps import frame_means
 from thermafield.quality.checks import checked
 
 Hidden = Literal["sensors", "poles"]
@@ -133,7 +132,7 @@ class _Holdout:
         found = {name: score for name, score in scores(estimate, truth).items() if name in _SHOWN}
         found["coverage"] = coverage(estimate - Z90 * std, estimate + Z90 * std, truth)
         names = np.array(sensor_names(self._readings))[self._sensors.columns]
-        return found, pd.Series(np.sqrt(frame_means(np.square(estimate - truth).T)), names, name="rmse")
+        return found, pd.Series(np.sqrt(mean_of_known(np.square(estimate - truth).T)), names, name="rmse")
 
 
 def _stride(excess: float) -> int:

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
-from thermafield.core.arrays import Floats
+from thermafield.core.arrays import Floats, mean_of_known
 from thermafield.core.clock import hour_of_day, step_of
 from thermafield.core.errors import InputError
 from thermafield.core.geometry import Spacing, bounds
@@ -16,7 +16,6 @@ from thermafield.field.bridged_frames import Bridged
 from thermafield.field.kriged_surface import Frames, KrigedSurface
 from thermafield.field.kriging import Kriging, sensor_system
 from thermafield.field.sensors import PlacedSensors, placed_sensors
-from thermafield.geostat.gaps import frame_means
 from thermafield.geostat.kriging import KrigingSystem
 from thermafield.timeseries.arima import ArimaModel, fit_sensors, orders_to_try
 from thermafield.timeseries.kalman import fuse
@@ -140,5 +139,5 @@ def _shared_share(anomalies: Floats) -> float:
     changes = anomalies[_SHARED_OVER:] - anomalies[:-_SHARED_OVER]
     changes = changes[np.isfinite(changes).sum(axis=1) > 1]
     total = float(np.nansum(np.square(changes)))
-    own = float(np.nansum(np.square(changes - frame_means(changes)[:, None])))
+    own = float(np.nansum(np.square(changes - mean_of_known(changes)[:, None])))
     return min(1 - own / total, _MOST_SHARED) if total else _MOST_SHARED

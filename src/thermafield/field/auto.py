@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 import xarray as xr
 
-from thermafield.core.arrays import Bools, Floats, Ints
+from thermafield.core.arrays import Bools, Floats, Ints, mean_of_known
 from thermafield.core.clock import step_of
 from thermafield.core.errors import InputError
 from thermafield.core.flags import Flag
@@ -20,7 +20,7 @@ from thermafield.field.kriged_surface import Frames, KrigedSurface
 from thermafield.field.kriging import Kriging
 from thermafield.field.pattern import learn_pattern
 from thermafield.field.sensors import is_flat, require_readings, sensor_noise, shared_places, unplaced_notes
-from thermafield.geostat.gaps import GapError, frame_means, gap_errors
+from thermafield.geostat.gaps import GapError, gap_errors
 from thermafield.quality.checks import usable
 
 
@@ -84,7 +84,7 @@ class Auto(Reconstructor):
 
     def _at_sensors(self, readings: xr.Dataset) -> tuple[Floats, Floats]:
         if self._history is None:
-            level, count = frame_means(usable(readings))[:, None], readings.sizes["sensor"]
+            level, count = mean_of_known(usable(readings))[:, None], readings.sizes["sensor"]
             std = np.where(np.isnan(level), np.nan, 2 * np.sqrt(self._noise.max()))
             return level.repeat(count, axis=1), std.repeat(count, axis=1)
         completion, names = self._complete(self._history, readings), sensor_names(readings)

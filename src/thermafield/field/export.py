@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
-from thermafield.core.arrays import Floats
+from thermafield.core.arrays import Floats, blocks
 from thermafield.core.errors import InputError
 from thermafield.core.geometry import MAX_CELLS, Grid, Spacing, bounds, make_grid, nodes_at_spacing, spacing_that_fits
 from thermafield.core.progress import task
@@ -47,11 +47,12 @@ class FieldFile:
 
     @property
     def spans(self) -> list[slice]:
-        return _stretches(self.layout.shape[0], self.layout.chunks[0])
+        return blocks(self.layout.shape[0], 1, self.layout.chunks[0])
 
     @property
     def tiles(self) -> list[Region]:
-        return list(product(*map(_stretches, self.layout.shape[1:], self.layout.chunks[1:])))
+        sizes = zip(self.layout.shape[1:], self.layout.chunks[1:], strict=True)
+        return list(product(*(blocks(size, 1, chunk) for size, chunk in sizes)))
 
     def writing(self, model: Reconstructor, readings: xr.Dataset) -> AbstractContextManager[Put]:
         """Where blocks go. The file appears, whole, only when the `with` block succeeds."""
@@ -164,7 +165,3 @@ def _free_bytes(path: Path) -> int:
 
 def _size_text(size: float) -> str:
     return f"{size / 1e9:,.1f} GB" if size >= 1e9 else f"{size / 1e6:,.1f} MB"
-
-
-def _stretches(size: int, step: int) -> list[slice]:
-    return [slice(start, min(start + step, size)) for start in range(0, size, step)]

@@ -3,14 +3,13 @@
 import numpy as np
 import xarray as xr
 
-from thermafield.core.arrays import Floats
+from thermafield.core.arrays import Floats, mean_of_known
 from thermafield.core.geometry import bounds
 from thermafield.field.base import Surface
 from thermafield.field.hybrid import Columns, Hybrid, HybridSurface, in_canopy, trend_weights
 from thermafield.field.kriged_surface import KrigedSurface, kriged_frames
 from thermafield.field.sensors import sensor_noise
 from thermafield.geostat.calibration import leave_one_out_scale
-from thermafield.geostat.gaps import frame_means
 
 
 class LstmGradient(Hybrid):
@@ -24,7 +23,7 @@ class LstmGradient(Hybrid):
 
     def _surface(self, readings: xr.Dataset, points: Floats) -> Surface:
         columns, plan = self._columns(readings), self._plan
-        silent = np.isnan(frame_means(columns.profiles.canopy))
+        silent = np.isnan(mean_of_known(columns.profiles.canopy))
         canopy = np.where(silent[:, None], self._canopy_from_masts(columns), columns.profiles.canopy)
         doubt = np.sqrt(1 + silent * self.vertical.spread.at_masts.mean() / plan.covariance.sill)
         frames = kriged_frames(plan, canopy, self._scale * doubt, float(np.sqrt(sensor_noise(readings).min())))
@@ -38,4 +37,4 @@ class LstmGradient(Hybrid):
         """(time, pole) each mast's mean reading less its ΔT, and NaN at the other poles."""
         poles, places = self.vertical.layout.mast_places
         lowered = columns.profiles.masts - columns.differences[:, poles, places]
-        return np.column_stack([frame_means(lowered[:, poles == pole]) for pole in range(len(self._plan.at))])
+        return np.column_stack([mean_of_known(lowered[:, poles == pole]) for pole in range(len(self._plan.at))])

@@ -4,10 +4,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from thermafield.core.arrays import Bools, Floats
+from thermafield.core.arrays import Bools, Floats, mean_of_known
 from thermafield.geostat.calibration import scale_to_hold
 from thermafield.geostat.covariance import Covariance
-from thermafield.geostat.gaps import contrast_precision, fill_gaps, frame_means, leave_one_out
+from thermafield.geostat.gaps import contrast_precision, fill_gaps, leave_one_out
 from thermafield.geostat.kriging import KrigingSystem
 from thermafield.geostat.likelihood import fit_covariance, prior_covariance
 from thermafield.geostat.moments import anomaly_moments, scaled_to, telling_rows
@@ -50,7 +50,7 @@ def learn_pattern(at: Floats, values: Floats, noise: Floats) -> Pattern:
     """From (time, sensor) values in which some sensors differ. Rows of `at` are NaN for unplaced sensors."""
     sample, placed = values[telling_rows(values, _FRAMES)].astype(float), np.isfinite(at[:, 0])
     gappy, among_placed = bool(np.isnan(sample).any()), np.ix_(placed, placed)
-    moment = np.eye(len(at)) * np.nanmean(np.square(sample - frame_means(sample)[:, None]))
+    moment = np.eye(len(at)) * np.nanmean(np.square(sample - mean_of_known(sample)[:, None]))
     covariance = prior_covariance(at[placed], moment[among_placed]) if placed.sum() > 1 else None
     by_distance = _by_distance(covariance, at, placed, moment)
     if covariance and gappy:

@@ -11,12 +11,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from thermafield.core.arrays import Floats, Ints
+from thermafield.core.arrays import Floats, Ints, mean_of_known
 from thermafield.forecast.base import Arrays, Forecaster, evenly, trials, under_prefix, with_prefix
 from thermafield.forecast.calibration import MOST_PATHS
 from thermafield.forecast.inputs import choose_inputs, house_predictors
 from thermafield.forecast.leads import outputs_for, span_text, with_extremes
-from thermafield.forecast.past import DAY, Past, mean_of_known
+from thermafield.forecast.past import DAY, Past
 from thermafield.forecast.predictors import MEMORY_DAYS, Inputs, Predictors
 from thermafield.forecast.regression import Regression, applied, walk
 from thermafield.forecast.trees import Trees

@@ -13,10 +13,10 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from thermafield.core.arrays import Floats, Ints
+from thermafield.core.arrays import Floats, Ints, mean_of_known
 from thermafield.core.errors import InputError
 from thermafield.forecast.leads import Outputs, outputs_for, with_extremes
-from thermafield.forecast.past import Past, carried_forward, mean_of_known
+from thermafield.forecast.past import Past, carried_forward
 
 QUANTILES = (0.05, 0.1, 0.25, 0.5, 0.75, 0.9, 0.95)
 QUANTILE_NAMES = tuple(f"q{100 * level:02.0f}" for level in QUANTILES)

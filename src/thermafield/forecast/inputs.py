@@ -5,9 +5,9 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from thermafield.core.arrays import Floats
+from thermafield.core.arrays import Floats, mean_of_known
 from thermafield.forecast.leads import Outputs
-from thermafield.forecast.past import Past, mean_of_known
+from thermafield.forecast.past import Past
 from thermafield.forecast.predictors import Inputs, Predictors
 from thermafield.forecast.regression import pilot_samples, solve_ridge
 

@@ -7,11 +7,11 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from thermafield.core.arrays import Floats, Ints
+from thermafield.core.arrays import Floats, Ints, mean_of_known
 from thermafield.core.errors import InputError
 from thermafield.forecast.base import Arrays
 from thermafield.forecast.leads import Outputs, outputs_for
-from thermafield.forecast.past import Past, mean_of_known
+from thermafield.forecast.past import Past
 from thermafield.timeseries.scaling import Scaling
 from thermafield.timeseries.screening import correlations
 from thermafield.timeseries.windows import windows

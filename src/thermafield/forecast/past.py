@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
-from thermafield.core.arrays import Bools, Floats, Ints, Times
+from thermafield.core.arrays import Bools, Floats, Ints, Times, mean_of_known
 from thermafield.core.clock import hour_of_day
 from thermafield.core.schema import sensor_names
 from thermafield.forecast.ahead import Ahead
@@ -104,14 +104,6 @@ def past_of(
         accuracy=readings.variables["accuracy"].values[chosen],
         ahead=ahead or Ahead(),
     )
-
-
-def mean_of_known(values: Floats, axis: int = -1) -> Floats:
-    """The mean of the finite values, and NaN, with no warning, where there are none."""
-    known = np.isfinite(values)
-    with np.errstate(invalid="ignore"):
-        mean: Floats = np.where(known, values, 0).sum(axis) / known.sum(axis)
-    return mean
 
 
 def _latest_row(known: Bools) -> Ints:

@@ -6,9 +6,8 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from thermafield.core.arrays import Floats, Ints, Times
+from thermafield.core.arrays import Floats, Ints, Times, mean_of_known
 from thermafield.core.errors import InputError
-from thermafield.forecast.past import mean_of_known
 from thermafield.forecast.predictors import Predictors
 
 if TYPE_CHECKING:

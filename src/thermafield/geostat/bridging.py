@@ -2,8 +2,7 @@
 
 import numpy as np
 
-from thermafield.core.arrays import Bools, Floats, Ints
-from thermafield.geostat.gaps import frame_means
+from thermafield.core.arrays import Bools, Floats, Ints, mean_of_known
 
 _LAGS = 2 ** np.arange(9)
 _COMPARED_READINGS = 100_000
@@ -24,7 +23,7 @@ def gap_cells(missing: Bools) -> tuple[Ints, Ints, Ints, Ints]:
 def persistence(residuals: Floats) -> Floats:
     """The correlation of (row, sensor) residuals with themselves, by lag from 0. It is zero at the last lag."""
     stride, found = 1 + residuals.size // _COMPARED_READINGS, []
-    size = np.sqrt(frame_means(np.square(residuals[::stride].T))) + 1e-9
+    size = np.sqrt(mean_of_known(np.square(residuals[::stride].T))) + 1e-9
     for lag in _LAGS:
         early, late = residuals[:-lag:stride] / size, residuals[lag::stride] / size
         both = np.isfinite(early) & np.isfinite(late)

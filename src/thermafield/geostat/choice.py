@@ -6,9 +6,9 @@ from itertools import combinations
 
 import numpy as np
 
-from thermafield.core.arrays import Floats
+from thermafield.core.arrays import Floats, mean_of_known
 from thermafield.geostat.covariance import Covariance
-from thermafield.geostat.gaps import frame_means, leave_one_out
+from thermafield.geostat.gaps import leave_one_out
 from thermafield.geostat.kriging import KrigingSystem
 
 
@@ -40,7 +40,7 @@ def paired_tests(errors: Mapping[str, Floats]) -> list[PairedTest]:
     """
     from scipy.stats import wilcoxon
 
-    sizes = {name: frame_means(np.abs(error).T) for name, error in errors.items()}
+    sizes = {name: mean_of_known(np.abs(error).T) for name, error in errors.items()}
     rivals, tests = list(combinations(errors, 2)), []
     for first, second in rivals:
         difference = sizes[first] - sizes[second]

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from thermafield.core.arrays import Bools, Floats, Ints, blocks
+from thermafield.core.arrays import Bools, Floats, Ints, blocks, mean_of_known
 
 _BATCH_ELEMENTS = 2_000_000
 
@@ -26,14 +26,6 @@ def contrast_precision(covariance: Floats) -> Floats:
     return (precision + precision.T) / 2
 
 
-def frame_means(values: Floats) -> Floats:
-    """The mean of each frame's readings, NaN where it has none."""
-    known = np.isfinite(values)
-    with np.errstate(invalid="ignore"):
-        means: Floats = np.sum(values, axis=1, where=known) / np.count_nonzero(known, axis=1)
-    return means
-
-
 def fill_gaps(precision: Floats, values: Floats, usual: Floats | float = 0.0) -> Floats:
     """(frame, sensor) values with each NaN replaced by its kriged estimate. Frames with no reading stay NaN.
 
@@ -49,7 +41,7 @@ def fill_gaps(precision: Floats, values: Floats, usual: Floats | float = 0.0) ->
 
 def _estimates(precision: Floats, values: Floats) -> Floats:
     missing = np.isnan(values)
-    level = frame_means(values)[:, None]
+    level = mean_of_known(values)[:, None]
     filled = np.where(missing, 0.0, values - level)
     pull = filled @ precision
     for groups, sensors, matrices in _missing_blocks(precision, missing):

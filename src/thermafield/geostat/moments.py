@@ -3,7 +3,7 @@
 import numpy as np
 
 from thermafield.core.arrays import Floats, Ints
-from thermafield.geostat.calibration import out_of_step
+from thermafield.geostat.calibration import Z90, out_of_step
 from thermafield.geostat.gaps import contrast_precision, fill_gaps, gap_errors
 
 _WILDEST = 8.0
@@ -30,7 +30,7 @@ def anomaly_moments(values: Floats, covariance: Floats, usual: Floats | float = 
     anomalies = fill_gaps(precision, values, usual)
     anomalies = anomalies - anomalies.mean(axis=1, keepdims=True)
     centre = np.median(anomalies, axis=0)
-    limit = _WILDEST * np.quantile(np.abs(anomalies - centre), 0.9, axis=0) / 1.645
+    limit = _WILDEST * np.quantile(np.abs(anomalies - centre), 0.9, axis=0) / Z90
     anomalies = np.clip(anomalies, centre - limit, centre + limit)
     mean = anomalies.mean(axis=0)
     scatter = (anomalies - mean).T @ (anomalies - mean)

@@ -8,11 +8,10 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
-from thermafield.core.arrays import Floats, Ints
+from thermafield.core.arrays import Floats, Ints, mean_of_known
 from thermafield.core.errors import InputError
 from thermafield.core.schema import positions, sensor_names
 from thermafield.field.layout import USUAL_TOLERANCE, MastLayout
-from thermafield.geostat.gaps import frame_means
 from thermafield.quality.checks import usable
 from thermafield.timeseries.windows import windows
 
@@ -43,7 +42,7 @@ class Profiles:
         poles, places = self.layout.mast_places
         differences = np.full((*self.canopy.shape, len(self.layout.heights)), np.nan)
         for pole, place in set(self.layout.masts.values()):
-            reading = frame_means(self.masts[:, (poles == pole) & (places == place)])
+            reading = mean_of_known(self.masts[:, (poles == pole) & (places == place)])
             differences[:, pole, place] = reading - self.real_canopy[:, pole]
         return differences
 
@@ -54,8 +53,8 @@ class Profiles:
     @cached_property
     def unbroken_canopy(self) -> Floats:
         """`canopy` without gaps. A silent sensor follows the others, at a distance that changes linearly."""
-        typical = np.nan_to_num(frame_means((self.canopy - frame_means(self.canopy)[:, None]).T))
-        level = _bridged(frame_means(self.canopy - typical))[:, None]
+        typical = np.nan_to_num(mean_of_known((self.canopy - mean_of_known(self.canopy)[:, None]).T))
+        level = _bridged(mean_of_known(self.canopy - typical))[:, None]
         return level + np.column_stack([_bridged(anomaly) for anomaly in (self.canopy - level).T])
 
     def inputs(self, rows: Ints, stations: Ints, length: int) -> Floats:

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
-from thermafield.core.arrays import Floats, Ints
+from thermafield.core.arrays import Floats, Ints, mean_of_known
 from thermafield.core.clock import hour_of_day
 from thermafield.core.errors import InputError
 from thermafield.field.layout import MastLayout, find_layout
@@ -17,7 +17,6 @@ from thermafield.field.vertical.model import Encoding, Spread, VerticalModel
 from thermafield.field.vertical.profiles import Profiles
 from thermafield.field.vertical.settings import VerticalSettings, require_known
 from thermafield.geostat.calibration import sample_rows, scale_to_hold
-from thermafield.geostat.gaps import frame_means
 from thermafield.quality.checks import checked
 from thermafield.timeseries.scaling import Scaling
 from thermafield.timeseries.windows import chronological_split
@@ -88,8 +87,8 @@ def _encoding(profiles: Profiles, training_rows: Ints, settings: VerticalSetting
 
 def _offsets(differences: Floats, layout: MastLayout) -> Floats:
     """The mean of each output. One that was never measured takes that of its height, or of the heights around it."""
-    own = frame_means(differences.T).reshape(-1, len(layout.heights))
-    heights, usual = np.array([layout.canopy_height, *layout.heights]), np.array([0.0, *frame_means(own.T)])
+    own = mean_of_known(differences.T).reshape(-1, len(layout.heights))
+    heights, usual = np.array([layout.canopy_height, *layout.heights]), np.array([0.0, *mean_of_known(own.T)])
     known = np.flatnonzero(np.isfinite(usual))
     known = known[heights[known].argsort()]
     return np.where(np.isnan(own), np.interp(layout.heights, heights[known], usual[known]), own).ravel()
@@ -145,7 +144,7 @@ def _deviation(errors: Floats) -> float:
 
 def _mean_square(values: Floats) -> Floats:
     """For each entry of the last axis. One with no values takes the largest of the others."""
-    squares = frame_means(np.square(values).reshape(-1, values.shape[-1]).T)
+    squares = mean_of_known(np.square(values).reshape(-1, values.shape[-1]).T)
     return np.where(np.isnan(squares), np.nan_to_num(squares).max(), squares)
 
 

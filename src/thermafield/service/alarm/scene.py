@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from datetime import datetime
 
+from thermafield.advice import wording
 from thermafield.core.units import TemperatureDisplay
 from thermafield.service.config import Alerts
 from thermafield.service.house import House
@@ -51,5 +52,4 @@ def clock_time(house: House, time: float) -> str:
 
 
 def listed(names: Sequence[str]) -> str:
-    shown = list(names) if len(names) <= _NAMES_SHOWN else [*names[:4], f"{len(names) - 4} more"]
-    return " and ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))
+    return wording.listed(names, most=_NAMES_SHOWN)
