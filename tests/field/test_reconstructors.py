@@ -155,3 +155,11 @@ def test_mistakes_are_named():
         tf.reconstructor().fit(readings.isel(sensor=slice(5))).grid(readings)
     with pytest.raises(tf.InputError, match="not a grid spacing"):
         tf.reconstructor().fit(readings).grid(readings, 0)
+
+
+def test_a_flat_variogram_keeps_each_reading_at_its_sensor():
+    at = [(x, y, 1) for x in range(0, 40, 5) for y in (0, 5)]
+    chessboard = np.array([10 + 2 * ((x + y) // 5 % 2) for x, y, _ in at])
+    readings = unflagged(readings_of(chessboard, at))
+    found = tf.reconstructor("kriging").fit(readings).predict(readings, points(*at))
+    np.testing.assert_allclose(found["temperature"][0], chessboard, atol=0.05)

@@ -10,6 +10,7 @@ from thermafield.field.base import Reconstructor, Surface
 from thermafield.field.kriged_surface import KrigedSurface, kriged_frames
 from thermafield.field.sensors import (
     FLAT_NOTE,
+    SAME_PLACE,
     PlacedSensors,
     is_flat,
     placed_sensors,
@@ -26,6 +27,7 @@ from thermafield.geostat.variogram import MODELS, empirical_variogram, fit_axis_
 
 _POOLED_FRAMES = 20_000
 _TRIAL_FRAMES = 200
+_NO_STRUCTURE = 0.95
 _OVERSHOOT = 0.25
 """The share of a frame's spread by which an estimate may pass its readings before it counts as an artefact."""
 
@@ -73,12 +75,14 @@ class Kriging(Reconstructor):
     def _fitted(self, sensors: PlacedSensors) -> Covariance:
         pairs = sensor_pairs(sensors.at, sensors.values[sample_rows(sensors.values, _POOLED_FRAMES)])
         variogram = empirical_variogram(pairs)
-        models = {
-            shape: (
-                fit_axis_ranges(pairs, shape) if self._anisotropic else fit_variogram(variogram, shape)
-            ).with_nugget_at_least(float(sensors.noise.min()))
-            for shape in self._shapes
-        }
+        nearest = np.min(pairs.distances, where=pairs.distances > SAME_PLACE, initial=max(pairs.distances.max(), 1.0))
+        models = {}
+        for shape in self._shapes:
+            model = fit_axis_ranges(pairs, shape) if self._anisotropic else fit_variogram(variogram, shape)
+            if model.nugget > _NO_STRUCTURE * model.sill:
+                # A flat variogram fits structure finer than the layout as well as noise, which would erase readings.
+                model = Covariance.simple(shape, 0.0, model.sill, float(nearest))
+            models[shape] = model.with_nugget_at_least(float(sensors.noise.min()))
         if len(models) == 1:
             return models[self._shapes[0]]
         sample = sensors.values[sample_rows(sensors.values, _TRIAL_FRAMES)]
