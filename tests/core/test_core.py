@@ -8,10 +8,12 @@ import pandas as pd
 import pytest
 
 import thermafield as tf
+from thermafield.core.arrays import evenly
 from thermafield.core.clock import between, iso_time
 from thermafield.core.geometry import make_grid, place_name, roof_height
 from thermafield.core.schema import make_readings
 from thermafield.core.site import House, Site
+from thermafield.core.wording import listed
 from thermafield.evaluate.metrics import coverage, scores
 from thermafield.io.atomic import replacing
 from thermafield.io.json_text import to_json
@@ -133,3 +135,13 @@ main(["--help"])
 
 def test_every_public_name_resolves():
     assert all(callable(getattr(tf, name)) for name in tf.__all__)
+
+
+def test_rows_are_chosen_evenly_with_both_ends():
+    assert evenly(np.arange(10, 21), 3).tolist() == [10, 15, 20]
+    assert evenly(np.array([4, 9]), 3).tolist() == [4, 9]
+
+
+def test_names_are_listed_as_in_a_sentence():
+    assert [listed(names) for names in ("", "A", "ABA", "ABC")] == ["", "A", "A and B", "A, B and C"]
+    assert (listed("ABCDE", most=3), listed("ABC", most=1)) == ("A, B and 3 more", "A and 2 more")

@@ -55,6 +55,8 @@ def data_files(folder: Path, left_out: list[LeftOut] | None = None) -> list[Path
             raise InputError(
                 f"It holds more than the limit of {MAX_FILES:,} files.", "Is it the site's folder?", folder
             )
+        if is_forecast_file(path) and not path.is_dir():
+            continue
         if path.is_dir():
             others.append(LeftOut(path.relative_to(folder).as_posix(), "", "It is a site of its own."))
         elif is_table_name(path.name):
@@ -62,6 +64,14 @@ def data_files(folder: Path, left_out: list[LeftOut] | None = None) -> list[Path
         else:
             others.append(LeftOut(path.relative_to(folder).as_posix(), "", "It is not a table."))
     return files
+
+
+def forecast_files(folder: Path) -> tuple[list[Path], list[Path]]:
+    """The tables under a site's folder that hold weather forecasts, and those that hold plans for the controls."""
+    walked = _walk(folder) if folder.is_dir() else ()
+    found = sorted(path for path in walked if is_forecast_file(path) and is_table_name(path.name) and path.is_file())
+    plans = [path for path in found if path.name.lower().startswith("plan")]
+    return [path for path in found if path not in plans], plans
 
 
 def read_recorded(
@@ -134,7 +144,7 @@ def _walk(folder: Path) -> Iterator[Path]:
             continue
         folders[:] = sorted(name for name in folders if not _OWN_FILES.search(name.lower()))
         for path in (here / name for name in sorted(names)):
-            if not _OWN_FILES.search(path.name.lower()) and not is_forecast_file(path):
+            if not _OWN_FILES.search(path.name.lower()):
                 yield path
 
 
