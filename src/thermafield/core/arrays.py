@@ -28,3 +28,16 @@ def mean_of_known(values: Floats, axis: int = -1) -> Floats:
     with np.errstate(invalid="ignore"):
         mean: Floats = np.where(known, values, 0).sum(axis) / known.sum(axis)
     return mean
+
+
+def carried_forward(values: Floats, at_most: int | None = None) -> Floats:
+    """Each gap in a (time, column) array takes the value before it, for at most so many rows."""
+    # With the columns end to end, only the missing entries are worked on.
+    columns = np.array(values.T, order="C")
+    flat, length = columns.reshape(-1), len(values)
+    missing = np.flatnonzero(~np.isfinite(flat))
+    opens_a_gap = (np.diff(missing, prepend=-2) > 1) | (missing % length == 0)
+    start = np.maximum.accumulate(np.where(opens_a_gap, missing, 0))
+    within_reach = (start % length > 0) & (missing - start < (at_most or length))
+    flat[missing] = np.where(within_reach, flat[start - 1], np.nan)
+    return columns.T

@@ -34,3 +34,6 @@ class TemperatureDisplay:
 
     def difference_text(self, kelvin: float, decimals: int = 1) -> str:
         return f"{self.difference(kelvin):z.{decimals}f} {self.symbol}"
+
+
+CELSIUS = TemperatureDisplay()

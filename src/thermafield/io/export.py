@@ -9,9 +9,10 @@ import pandas as pd
 from thermafield.core.errors import InputError
 from thermafield.core.file_options import FileOptions
 from thermafield.core.site import Site
+from thermafield.core.wording import listed
 from thermafield.io.channel import Channel, long_table
 from thermafield.io.loggers.celsius import units_of
-from thermafield.io.loggers.context import LeftOut, Remarks, options_for, some
+from thermafield.io.loggers.context import LeftOut, Remarks, options_for
 from thermafield.io.loggers.heading import Heading, read_heading
 from thermafield.io.loggers.listing import Listing
 from thermafield.io.loggers.meaning import AIR, UNKNOWN, Meaning
@@ -55,7 +56,7 @@ def require_one_kind_of_time(channels: list[Channel]) -> None:
     zoned, bare = ([channel.files[0] for channel in channels if bool(channel.zone) == kind] for kind in (True, False))
     if zoned and bare:
         raise InputError(
-            f"The times in {some(zoned, 3)} have a time zone and those in {some(bare, 3)} have none, "
+            f"The times in {listed(zoned, 3)} have a time zone and those in {listed(bare, 3)} have none, "
             "so they cannot be lined up.",
             'Put the zone of the loggers\' clocks in site.toml, as in `timezone = "Europe/Amsterdam"`, or give '
             "`thermafield read` --timezone.",
@@ -140,7 +141,7 @@ class ExportReader:
             self.question = self.question or unclear_columns(series, table.file, options)
         if assumed := [one.name for one in air if roles[one].assumed]:
             self.remarks.notes.append(
-                f"{table.file}: no label says what they hold, so {some(assumed, 4)} were taken as air temperature."
+                f"{table.file}: no label says what they hold, so {listed(assumed, 4)} were taken as air temperature."
             )
         units = units_of(air, series, table, heading.preamble, holds, options, self.remarks)
         on_change = heading.format.on_change if options.on_change is None else options.on_change

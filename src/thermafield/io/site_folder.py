@@ -12,13 +12,14 @@ from thermafield.core.errors import InputError, did_you_mean
 from thermafield.core.file_options import FileOptions
 from thermafield.core.progress import track
 from thermafield.core.site import Site
+from thermafield.core.wording import listed
 from thermafield.io.channel import SITE_WIDE, Channel, channels_of
 from thermafield.io.csv_out import OUTPUT_MARK
 from thermafield.io.database import DATABASE_NAME, has_database, stored_readings
 from thermafield.io.edits import apply_edits
 from thermafield.io.export import ExportReader, NotReadings, is_table_name, require_one_kind_of_time
 from thermafield.io.limits import MAX_FILES
-from thermafield.io.loggers.context import LeftOut, fits, some
+from thermafield.io.loggers.context import LeftOut, fits
 from thermafield.io.loggers.meaning import AIR
 from thermafield.io.loggers.merge import known_probes, merge_probes
 from thermafield.io.loggers.probes import Probe
@@ -116,9 +117,9 @@ def read_recorded(
         unused = [pattern for pattern in patterns if not any(fits(pattern, name) for name in names.values())]
         notes += [f"No file fits [files.{p!r}] in site.toml. {did_you_mean(p, names.values())}" for p in unused]
     if remarks.taken_as_celsius:
-        notes.append(f"No unit is stated in {some(remarks.taken_as_celsius, 3)}; °C was taken.")
+        notes.append(f"No unit is stated in {listed(remarks.taken_as_celsius, 3)}; °C was taken.")
     if others := [entry.file for entry in remarks.left_out if not entry.column]:
-        notes.append(f"Skipped, as they hold no readings: {some(others, 10)}.")
+        notes.append(f"Skipped, as they hold no readings: {listed(others, 10)}.")
     return Recorded(channels, site, sensors, [*notes, *remarks.notes], remarks.left_out)
 
 
@@ -150,11 +151,11 @@ def _walk(folder: Path) -> Iterator[Path]:
 
 def _check_listed_names(reader: ExportReader, channels: list[Channel], whole_site: bool) -> list[str]:
     """A listed name that no file has, beside a name in the files that is not listed, is a slip of the pen."""
-    listed = reader.listing.names
+    expected = reader.listing.names
     found = {channel.sensor for channel in channels}
-    known = {*listed, reader.site.outside}
+    known = {*expected, reader.site.outside}
     unlisted = [name for c in channels if (name := c.sensor if c.variable == AIR else c.column) not in known]
-    missing = [name for name in listed if name not in found]
+    missing = [name for name in expected if name not in found]
     notes = []
     for name in missing:
         digits = [int(number) for number in re.findall("[0-9]{1,18}", name)]
@@ -162,10 +163,10 @@ def _check_listed_names(reader: ExportReader, channels: list[Channel], whole_sit
         if whole_site and (suggestion := did_you_mean(name, alike)) and not _has_live_names(channels):
             raise InputError(f"No file has a sensor called {name!r}.", suggestion, SENSORS_FILE)
     if missing and whole_site:
-        notes.append(f"sensors.csv lists {some(missing)}, with no readings. {did_you_mean(missing[0], unlisted)}")
+        notes.append(f"sensors.csv lists {listed(missing)}, with no readings. {did_you_mean(missing[0], unlisted)}")
     unplaced = [c.sensor for c in channels if c.variable == AIR and c.sensor not in known]
-    if listed and unplaced:
-        notes.append(f"Not in sensors.csv, and so without a position: {some(unplaced)}.")
+    if expected and unplaced:
+        notes.append(f"Not in sensors.csv, and so without a position: {listed(unplaced)}.")
     return notes
 
 
@@ -176,6 +177,6 @@ def _has_live_names(channels: list[Channel]) -> bool:
 def _nothing_found(path: Path, skipped: dict[Path, NotReadings], left_out: list[LeftOut]) -> InputError:
     if path in skipped:
         return skipped[path]
-    reasons = some([f"{entry.file} ({entry.reason.rstrip('.')})" for entry in left_out if not entry.column], 5)
+    reasons = listed([f"{entry.file} ({entry.reason.rstrip('.')})" for entry in left_out if not entry.column], 5)
     remedy = "Put the loggers' exports in it, as CSV, text or Excel files."
     return InputError("It has no air temperatures." + (f" Skipped: {reasons}." if reasons else ""), remedy, path)

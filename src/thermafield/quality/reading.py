@@ -15,9 +15,9 @@ from thermafield.core.errors import InputError, did_you_mean
 from thermafield.core.file_options import FileOptions
 from thermafield.core.schema import make_readings, with_notes
 from thermafield.core.site import Period, Site
+from thermafield.core.wording import listed
 from thermafield.io.channel import SITE_WIDE, SPAN_LIMIT, Channel, channels_of, stray_time
 from thermafield.io.limits import MAX_CELLS
-from thermafield.io.loggers.context import some
 from thermafield.io.loggers.meaning import AIR
 from thermafield.io.loggers.roles import AT_EACH_SENSOR, own_name
 from thermafield.io.loggers.zones import to_utc
@@ -68,8 +68,8 @@ def assemble(recorded: Recorded, step: pd.Timedelta | None = None) -> Assembled:
     zone = site.timezone or max(zones, key=lambda name: ("/" in name, name != "UTC", zones[name]), default=None)
     channels = _with_outside(recorded.channels, site.outside)
     channels, elsewhere = _at_their_places(channels, recorded.sensors, zone, site.together)
-    listed = [] if recorded.sensors is None else list(recorded.sensors.index)
-    order = {name: at for at, name in enumerate(listed)}
+    listed_names = [] if recorded.sensors is None else list(recorded.sensors.index)
+    order = {name: at for at, name in enumerate(listed_names)}
     air = sorted((c for c in channels if c.variable == AIR), key=lambda c: order.get(c.sensor, len(order)))
     if all(np.isnan(channel.values).all() for channel in air):
         raise InputError("There is not one air temperature from inside the house.", "Check the files and sensors.csv.")
@@ -89,7 +89,7 @@ def assemble(recorded: Recorded, step: pd.Timedelta | None = None) -> Assembled:
         every = f"{axis.step / 6e10:g}-minute"
         notes.append(f"Each {every} frame takes its nearest reading, which leaves {unused:,} others unused.")
     if count := sum(channel.count for channel in elsewhere if channel.variable == AIR):
-        whose = some([channel.sensor for channel in elsewhere])
+        whose = listed([channel.sensor for channel in elsewhere])
         notes.append(f"{count:,} readings of {whose} lie outside `from` and `until` in sensors.csv, and are unused.")
     outdoors = next((channel.sensor for channel in air if channel.outdoors and channel.sensor not in order), None)
     if outdoors and not site.outside and len(air) > 1:
@@ -121,7 +121,7 @@ def _with_outside(channels: list[Channel], outside: str | None) -> list[Channel]
     theirs = [channel for channel in channels if same_name(channel.sensor) == same_name(outside)]
     if not theirs and not any(channel.variable == "outside_temperature" for channel in channels):
         known = [channel.sensor for channel in channels if channel.variable == AIR]
-        hint = did_you_mean(outside, known) or f"There are {some(known)}."
+        hint = did_you_mean(outside, known) or f"There are {listed(known)}."
         raise InputError(f"`outside` names {outside!r}, and there is no such sensor.", hint, "site.toml")
     renamed = [
         replace(c, variable=f"outside_{c.variable}") if c.variable in (AIR, *AT_EACH_SENSOR) else c for c in theirs
@@ -196,7 +196,7 @@ def _refuse_long_span(air: list[Channel]) -> None:
         channel = dated[at // 2]
         day = channel.times[-(at % 2)].astype("datetime64[D]")
         problem = f"{channel.sensor!r} has a reading on {day}, years from the others. {SPAN_LIMIT}"
-        raise InputError(problem, "If its clock was wrong, mend or remove the file.", some(list(channel.files)))
+        raise InputError(problem, "If its clock was wrong, mend or remove the file.", listed(channel.files))
 
 
 def _refuse_large_table(axis: Axis, columns: int) -> None:

@@ -51,8 +51,3 @@ def setting(file: str, line: str, option: str = "") -> str:
     """How to tell thermafield something about a file, as the end of a remedy."""
     table = f"[files.{json.dumps(PurePosixPath(file).name, ensure_ascii=False)}]"
     return f"put `{line}` under `{table}` in site.toml" + (f", or give `thermafield read` {option}" if option else "")
-
-
-def some(names: list[str], most: int = 6) -> str:
-    names = list(dict.fromkeys(names))
-    return ", ".join(names[:most]) + (f" and {len(names) - most} more" if len(names) > most else "")

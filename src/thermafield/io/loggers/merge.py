@@ -9,8 +9,9 @@ import pandas as pd
 
 from thermafield.core.arrays import Floats, Times
 from thermafield.core.errors import InputError
+from thermafield.core.wording import listed
 from thermafield.io.channel import SITE_WIDE, Channel
-from thermafield.io.loggers.context import Remarks, some
+from thermafield.io.loggers.context import Remarks
 from thermafield.io.loggers.meaning import AIR
 from thermafield.io.loggers.names import stem
 from thermafield.io.loggers.probes import ONLY_SENSOR, Probe
@@ -59,20 +60,20 @@ def merge_probes(probes: list[Probe], remarks: Remarks) -> list[Channel]:
         is_whole = len(channels) == 1 and id(channels[0].times) in never_repeat
         merged.append(replace(channels[0] if is_whole else _joined(channels, name, repeated, remarks), sensor=name))
     if count := repeated.total():
-        files = some([file for group in repeated for file in group])
+        files = listed([file for group in repeated for file in group])
         remarks.notes.append(f"{count:,} readings occur more than once, and were counted once: {files}.")
     return merged
 
 
 def _identify(probes: list[Probe]) -> list[_Sensor]:
     sensors: list[_Sensor] = []
-    listed: dict[str, _Sensor] = {}
+    by_listed_name: dict[str, _Sensor] = {}
     for probe in sorted(probes, key=lambda probe: (probe.listed is None, probe.air is None, same_name(probe.logger))):
-        home = listed.get(probe.listed) if probe.listed else _home(probe, sensors)
+        home = by_listed_name.get(probe.listed) if probe.listed else _home(probe, sensors)
         if home is None:
             sensors.append(home := _Sensor())
         if probe.listed:
-            listed[probe.listed] = home
+            by_listed_name[probe.listed] = home
         home.add(probe)
     return sensors
 
@@ -125,7 +126,7 @@ def _names(sensors: list[_Sensor], remarks: Remarks) -> list[str]:
     twins = [probe for probe in firsts if not probe.listed and not probe.serial and probe.name == probe.logger]
     for name, count in Counter(probe.name for probe in twins).items():
         if count > 1:
-            files = some([probe.table[0] for probe in twins if probe.name == name])
+            files = listed([probe.table[0] for probe in twins if probe.name == name])
             remarks.notes.append(f"{files} are named alike but disagree where they overlap, so each is its own sensor.")
     for level in range(6):
         counts = Counter(map(same_name, names))
@@ -165,7 +166,7 @@ def _joined(channels: list[Channel], sensor: str, repeated: Counter[tuple[str, .
         when = f"{pd.Timestamp(times[at])}{' UTC' if first.zone else ''}"
         hint = "" if first.zone or len(files) > 1 else " If the clocks went back then, set `timezone` in site.toml."
         remarks.notes.append(
-            f"{some(list(files))}: {int(conflicts.sum()):,} readings of {sensor or first.variable!r} conflict with "
+            f"{listed(files)}: {int(conflicts.sum()):,} readings of {sensor or first.variable!r} conflict with "
             f"another at the same time, first at {when} ({leader[at]:g} and {values[at]:g}). "
             f"The first of each was used.{hint}"
         )

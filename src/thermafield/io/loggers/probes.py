@@ -4,10 +4,11 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
+from thermafield.core.wording import listed
 from thermafield.io.channel import SITE_WIDE, Channel
 from thermafield.io.loggers import vocabulary
 from thermafield.io.loggers.celsius import in_celsius
-from thermafield.io.loggers.context import LeftOut, Remarks, setting, some
+from thermafield.io.loggers.context import LeftOut, Remarks, setting
 from thermafield.io.loggers.listing import Listing
 from thermafield.io.loggers.meaning import AIR, UNKNOWN, without_unit
 from thermafield.io.loggers.names import logger_name, stem
@@ -86,7 +87,9 @@ def gather_probes(
         owner.channels.append(channel)
     if doubtful := [repr(one.name) for one, role in roles.items() if role.doubtful]:
         how = setting(table.file, 'columns = { "NAME" = "temperature" }')
-        remarks.notes.append(f"{table.file}: left out, as nothing says it is air: {some(doubtful)}. To use one, {how}.")
+        remarks.notes.append(
+            f"{table.file}: left out, as nothing says it is air: {listed(doubtful)}. To use one, {how}."
+        )
     return [probe for probe in (*probes.values(), *keyed.values(), site) if probe.channels]
 
 
@@ -106,10 +109,10 @@ def _probe(one: Series, role: Role, alone: bool, only_of_key: bool, table: Table
         name = logger or one.serial or ONLY_SENSOR
     else:
         name = label if not label.isdigit() or role.is_sensor else f"{logger} {label}".strip()
-    listed = role.sensor or listing.by_name(name, one.meaning.place if not alone and not one.key else "")
-    if alone and not listed:
-        listed = listing.by_file(table.file) or listing.by_name(one.serial, stem(table.file), table.sheet)
-    elif not listed and role.variable == AIR and listing.by_file(table.file) and not one.key:
+    known_as = role.sensor or listing.by_name(name, one.meaning.place if not alone and not one.key else "")
+    if alone and not known_as:
+        known_as = listing.by_file(table.file) or listing.by_name(one.serial, stem(table.file), table.sheet)
+    elif not known_as and role.variable == AIR and listing.by_file(table.file) and not one.key:
         raise table.error(
             f"sensors.csv gives this file for {listing.by_file(table.file)!r}, and it has several temperatures.",
             f"Add the `channel`, such as {one.name!r}.",
@@ -119,7 +122,7 @@ def _probe(one: Series, role: Role, alone: bool, only_of_key: bool, table: Table
         and not one.key
         and (one.serial if alone else f"{one.serial} {one.meaning.place or same_name(label)}")
     )
-    return Probe(name, listed, serial or "", logger, (table.file, table.sheet))
+    return Probe(name, known_as, serial or "", logger, (table.file, table.sheet))
 
 
 def _owner(

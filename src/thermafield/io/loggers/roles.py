@@ -9,8 +9,9 @@ import numpy as np
 from thermafield.core.arrays import Floats
 from thermafield.core.errors import InputError, did_you_mean
 from thermafield.core.file_options import FileOptions
+from thermafield.core.wording import listed
 from thermafield.io.loggers import vocabulary as words
-from thermafield.io.loggers.context import setting, some
+from thermafield.io.loggers.context import setting
 from thermafield.io.loggers.listing import Listing
 from thermafield.io.loggers.meaning import AIR, UNKNOWN, Meaning, without_unit
 from thermafield.io.loggers.names import logger_name
@@ -47,8 +48,8 @@ def assign_roles(
     """`contents` is what the file's name says that it holds."""
     roles = {one: role for one in series if (role := _stated_role(one, table.file, contents, listing, options))}
     filled = [one for one in series if one.has_readings or one.garbled]
-    listed = [one for one, role in roles.items() if role.sensor in listing.names and one.key is None]
-    unlisted = {one for one in filled if listed and one.key is None and not listing.has_channel(one.name)}
+    listed_columns = [one for one, role in roles.items() if role.sensor in listing.names and one.key is None]
+    unlisted = {one for one in filled if listed_columns and one.key is None and not listing.has_channel(one.name)}
     is_settled = any(role.variable == AIR and _chosen(one, options) for one, role in roles.items())
     roles = _air_by_label([one for one in filled if one.meaning.quantity == AIR], unlisted, contents) | roles
     unknown = [one for one in filled if one not in roles and _could_be_a_sensor(one)]
@@ -64,7 +65,7 @@ def assign_roles(
         roles |= {one: Role(AIR, is_sensor=True, assumed=True) for one in unknown}
     air = [one for one, role in roles.items() if role.variable == AIR]
     tidy = not air or any(same_name(one.label) == AIR or one.meaning.quantity != AIR for one in air)
-    tidy = tidy or not all(listing.has_channel(one.name) for one in listed)
+    tidy = tidy or not all(listing.has_channel(one.name) for one in listed_columns)
     return {one: roles.get(one) or _other_role(one, tidy) for one in series}
 
 
@@ -79,7 +80,7 @@ def unclear_columns(series: list[Series], file: str, options: FileOptions) -> In
         if one.has_readings and one.meaning.quantity not in _NEVER_KEPT:
             label = one.name if one.named_by_key else one.label
             ranges.setdefault(label, []).extend([float(np.nanmin(one.values)), float(np.nanmax(one.values))])
-    found = some([f"{label!r} ({min(ends):.4g} to {max(ends):.4g})" for label, ends in ranges.items()], 12)
+    found = listed([f"{label!r} ({min(ends):.4g} to {max(ends):.4g})" for label, ends in ranges.items()], 12)
     hints = " ".join(filter(None, (did_you_mean(label, ranges) for label in options.columns)))
     line = 'columns = { "NAME" = "temperature" }'
     remedy = f"To say which it is, {setting(file, line, '--column NAME')}. If none is, put `skip = true` there."
