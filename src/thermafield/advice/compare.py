@@ -17,6 +17,7 @@ from thermafield.advice.wording import amount, listed, relative
 from thermafield.core.arrays import Bools, Floats, Ints, mean_of_known
 from thermafield.core.clock import local_times, stored_time
 from thermafield.core.errors import InputError
+from thermafield.core.shown import Shown
 from thermafield.core.units import TemperatureDisplay
 from thermafield.field.base import Reconstructor, Surface
 from thermafield.geostat.calibration import Z90
@@ -31,8 +32,8 @@ _ROWS_AT_ONCE = 512
 _COLUMNS = ("before", "after", "change", "low", "high")
 
 
-@dataclass(frozen=True)
-class Comparison:
+@dataclass(frozen=True, repr=False)
+class Comparison(Shown):
     date: str
     days_before: int
     days_after: int

@@ -10,6 +10,7 @@ import xarray as xr
 from thermafield.advice.places import CELSIUS, Interval, Place
 from thermafield.advice.wording import amount, per_cent, relative
 from thermafield.core.clock import iso_time, local_times
+from thermafield.core.shown import Shown
 from thermafield.core.units import TemperatureDisplay
 
 
@@ -48,8 +49,8 @@ class Extremes:
     passing the threshold, x, y, z and place."""
 
 
-@dataclass(frozen=True)
-class ColdSpots:
+@dataclass(frozen=True, repr=False)
+class ColdSpots(Shown):
     """Temperatures are °C, and times are stored as in the readings."""
 
     cold: Extremes

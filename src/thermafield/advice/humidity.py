@@ -33,6 +33,7 @@ from thermafield.core.errors import InputError, ThermafieldWarning
 from thermafield.core.geometry import Spacing, make_grid
 from thermafield.core.progress import track
 from thermafield.core.schema import with_notes
+from thermafield.core.shown import Shown
 from thermafield.core.units import TemperatureDisplay
 from thermafield.field.base import Reconstructor, Surface
 from thermafield.field.limits import require_memory
@@ -50,8 +51,8 @@ _UNITS = {"vapour_pressure": "kPa", "humidity": "%", "deficit": "kPa", "dew_poin
 _EXPOSURE_UNITS = {"hours_near_dew": "h", "night_humidity": "%", "day_deficit": "kPa"}
 
 
-@dataclass(frozen=True)
-class Humidity:
+@dataclass(frozen=True, repr=False)
+class Humidity(Shown):
     margin: float
     """°C above the dew point within which air counts as near it."""
     hours: float

@@ -17,6 +17,7 @@ from thermafield.core.arrays import Floats
 from thermafield.core.clock import iso_time, local_times, zone_of
 from thermafield.core.errors import InputError
 from thermafield.core.schema import notes_of, sensor_names, site_of
+from thermafield.core.shown import Shown
 from thermafield.core.units import TemperatureDisplay
 from thermafield.field.base import Reconstructor
 from thermafield.forecast.ahead import Ahead
@@ -35,8 +36,8 @@ _WORTH_A_TIME = 0.05
 _LIKELY = 0.3
 
 
-@dataclass(frozen=True)
-class Outlook:
+@dataclass(frozen=True, repr=False)
+class Outlook(Shown):
     """Temperatures are °C. Times are ISO 8601 on the site's clock."""
 
     model: str

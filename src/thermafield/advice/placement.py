@@ -19,6 +19,7 @@ from thermafield.advice.wording import amount, listed
 from thermafield.core.arrays import Bools
 from thermafield.core.errors import InputError, did_you_mean
 from thermafield.core.schema import sensor_names
+from thermafield.core.shown import Shown
 from thermafield.core.units import TemperatureDisplay
 from thermafield.field.base import Reconstructor
 from thermafield.quality.checks import checked, usable
@@ -106,7 +107,7 @@ class _Chooser:
         return self._chosen[count]
 
 
-class Placement:
+class Placement(Shown):
     """The sensors to keep and the advice around them. What needs a fitted model is worked out on first use."""
 
     def __init__(
@@ -127,9 +128,6 @@ class Placement:
         most = int(allowed.sum())
         self._keep = keep or next((count for count in self._counts() if self._is_within(count)), most)
         self.sensors = self._names(self._chooser(self._keep))
-
-    def __repr__(self) -> str:
-        return f"Placement(sensors={self.sensors}, goal={self.goal!r})"
 
     @property
     def error(self) -> float:

@@ -11,6 +11,7 @@ from thermafield.advice.wording import amount
 from thermafield.core.arrays import Floats
 from thermafield.core.errors import InputError
 from thermafield.core.geometry import roof_height
+from thermafield.core.shown import Shown
 from thermafield.core.site import Site
 from thermafield.core.units import TemperatureDisplay
 
@@ -25,8 +26,8 @@ _ASPECT_POWER = 0.4
 """Air changes faster across a long house than along it, so its rows stand closer than its metres suggest."""
 
 
-@dataclass(frozen=True)
-class SurveyPlan:
+@dataclass(frozen=True, repr=False)
+class SurveyPlan(Shown):
     site: Site
     points: pd.DataFrame
     """sensor, pole, x, y and z, in the order of a walk through the house."""

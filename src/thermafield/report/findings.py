@@ -19,7 +19,8 @@ from thermafield.advice.places import why_no_map
 from thermafield.core.clock import iso_time
 from thermafield.core.errors import InputError
 from thermafield.core.schema import notes_of, site_of
-from thermafield.core.units import TemperatureDisplay
+from thermafield.core.shown import Shown
+from thermafield.core.units import CELSIUS, TemperatureDisplay
 from thermafield.evaluate.field import Trust, map_trust
 from thermafield.field.base import Reconstructor
 from thermafield.forecast.ahead import Ahead
@@ -28,8 +29,8 @@ from thermafield.quality.checks import checked
 from thermafield.report.forecast import outlook_for_report
 
 
-@dataclass(frozen=True)
-class Findings:
+@dataclass(frozen=True, repr=False)
+class Findings(Shown):
     readings: xr.Dataset
     """Checked."""
     model: Reconstructor | None
@@ -50,7 +51,7 @@ class Findings:
     def flagged(self) -> int:
         return int((self.sensors["readings"] - self.sensors["used"]).sum())
 
-    def sentences(self, display: TemperatureDisplay) -> list[str]:
+    def sentences(self, display: TemperatureDisplay = CELSIUS) -> list[str]:
         """The report in a few lines."""
         said = ["These readings are simulated."] if site_of(self.readings).simulated else []
         said += self.comparison.sentences(display) if self.comparison else []
