@@ -1,40 +1,19 @@
-"""Greenhouse temperature fields, cold spots, sensor placement and frost warnings."""
+"""Greenhouse temperature fields, cold spots, sensor placement and frost warnings.
+
+Start with `read` for a folder of loggers' exports, or `from_pandas` for a table. Both give readings, an
+`xarray.Dataset`, which the rest takes:
+
+    readings = tf.read("north-house")
+    tf.reconstructor().fit(readings).grid(readings)   # the field: temperature and std as (time, z, y, x)
+    tf.coldspots(readings)                            # where and when it is coldest
+    tf.place(readings, keep=4)                        # the sensors to keep
+    tf.outlook(readings)                              # tonight's minimum, and the chance of frost
+    tf.evaluate_field(readings)                       # which method does best at sensors that it never saw
+    tf.write_report(readings, "report.html")
+"""
 
 from importlib import import_module
 from typing import TYPE_CHECKING
-
-if TYPE_CHECKING:
-    from thermafield.advice.coldspots import coldspots
-    from thermafield.advice.compare import compare
-    from thermafield.advice.field_ahead import field_ahead
-    from thermafield.advice.humidity import humidity
-    from thermafield.advice.outlook import outlook
-    from thermafield.advice.placement import place
-    from thermafield.advice.survey import survey_plan
-    from thermafield.core.errors import InputError, ThermafieldWarning
-    from thermafield.field.registry import reconstructor
-    from thermafield.forecast.ahead_files import read_ahead
-    from thermafield.forecast.registry import forecaster, load_forecaster
-    from thermafield.quality.checks import check
-    from thermafield.quality.reading import read
-
-__all__ = [
-    "InputError",
-    "ThermafieldWarning",
-    "check",
-    "coldspots",
-    "compare",
-    "field_ahead",
-    "forecaster",
-    "humidity",
-    "load_forecaster",
-    "outlook",
-    "place",
-    "read",
-    "read_ahead",
-    "reconstructor",
-    "survey_plan",
-]
 
 # Loaded on first use: `thermafield --help` must not wait for pandas.
 _HOMES = {
@@ -43,8 +22,12 @@ _HOMES = {
     "check": "quality.checks",
     "coldspots": "advice.coldspots",
     "compare": "advice.compare",
+    "compare_vertical": "evaluate.vertical",
+    "evaluate_field": "evaluate.field",
+    "evaluate_forecast": "evaluate.forecast",
     "field_ahead": "advice.field_ahead",
     "forecaster": "forecast.registry",
+    "from_pandas": "quality.from_pandas",
     "humidity": "advice.humidity",
     "load_forecaster": "forecast.registry",
     "outlook": "advice.outlook",
@@ -53,14 +36,43 @@ _HOMES = {
     "read_ahead": "forecast.ahead_files",
     "reconstructor": "field.registry",
     "survey_plan": "advice.survey",
+    "write_field": "field.export",
+    "write_report": "report.site_report",
 }
+__version__: str
 
+if TYPE_CHECKING:
+    from thermafield.advice.coldspots import coldspots as coldspots
+    from thermafield.advice.compare import compare as compare
+    from thermafield.advice.field_ahead import field_ahead as field_ahead
+    from thermafield.advice.humidity import humidity as humidity
+    from thermafield.advice.outlook import outlook as outlook
+    from thermafield.advice.placement import place as place
+    from thermafield.advice.survey import survey_plan as survey_plan
+    from thermafield.core.errors import InputError as InputError
+    from thermafield.core.errors import ThermafieldWarning as ThermafieldWarning
+    from thermafield.evaluate.field import evaluate_field as evaluate_field
+    from thermafield.evaluate.forecast import evaluate_forecast as evaluate_forecast
+    from thermafield.evaluate.vertical import compare_vertical as compare_vertical
+    from thermafield.field.export import write_field as write_field
+    from thermafield.field.registry import reconstructor as reconstructor
+    from thermafield.forecast.ahead_files import read_ahead as read_ahead
+    from thermafield.forecast.registry import forecaster as forecaster
+    from thermafield.forecast.registry import load_forecaster as load_forecaster
+    from thermafield.quality.checks import check as check
+    from thermafield.quality.from_pandas import from_pandas as from_pandas
+    from thermafield.quality.reading import read as read
+    from thermafield.report.site_report import write_report as write_report
+else:
+    # Out of the type checkers' sight, which would otherwise accept any misspelt name.
+    __all__ = list(_HOMES)
 
-def __getattr__(name: str) -> object:
-    if name not in _HOMES:
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+    def __getattr__(name: str) -> object:
+        if name == "__version__":
+            return import_module("importlib.metadata").version(__name__)
+        if name not in _HOMES:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
 
-
-def __dir__() -> list[str]:
-    return __all__
+    def __dir__() -> list[str]:
+        return __all__

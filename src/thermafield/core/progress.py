@@ -1,15 +1,30 @@
-"""Progress of long jobs. The library only announces it; the command line decides how it is shown."""
+"""Progress of long jobs. It shows in a notebook and at Python's prompt, and wherever `shown_by` asks for it."""
 
+import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from contextvars import ContextVar
 from typing import TypeVar
 
 Item = TypeVar("Item")
-Advance = Callable[[float], None]
+Advance = Callable[[float], object]
 Display = Callable[[str, float], AbstractContextManager[Advance]]
 
-_display: ContextVar[Display | None] = ContextVar("progress_display", default=None)
+_SILENT_SECONDS = 1.0
+_LINE = "{desc}: {percentage:3.0f} % |{bar:30}| {remaining} left"
+
+
+@contextmanager
+def bar(description: str, total: float) -> Iterator[Advance]:
+    """A bar on standard error, which appears once the job has run for a moment, and goes when it ends."""
+    from tqdm import tqdm
+
+    with tqdm(desc=description, total=total, bar_format=_LINE, delay=_SILENT_SECONDS, leave=False) as shown:
+        yield lambda steps: shown.update(min(steps, total - shown.n))
+
+
+# Python and IPython define `sys.ps1` only where a person is typing.
+_display: ContextVar[Display | None] = ContextVar("progress_display", default=bar if hasattr(sys, "ps1") else None)
 
 
 @contextmanager

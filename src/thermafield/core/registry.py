@@ -1,10 +1,12 @@
 """Methods by name, each imported only when it is asked for."""
 
+import inspect
 import pkgutil
 from collections.abc import Mapping
 from typing import Any
 
 from thermafield.core.errors import InputError, did_you_mean
+from thermafield.core.wording import listed
 
 
 def look_up(homes: Mapping[str, str], name: str, family: str) -> Any:
@@ -13,3 +15,14 @@ def look_up(homes: Mapping[str, str], name: str, family: str) -> Any:
         remedy = f"{did_you_mean(name, homes)} The choices are {', '.join(homes)}."
         raise InputError(f"There is no {family} called {name!r}.", remedy.strip())
     return pkgutil.resolve_name(homes[name])
+
+
+def create(homes: Mapping[str, str], name: str, family: str, settings: Mapping[str, Any]) -> Any:
+    """An instance of the class that `homes` lists under `name`."""
+    method = look_up(homes, name, family)
+    known = inspect.signature(method).parameters
+    passes_on = any(parameter.kind is parameter.VAR_KEYWORD for parameter in known.values())
+    for setting in settings:
+        if setting not in known and not passes_on:
+            raise InputError(f"{name} has no setting {setting!r}.", f"It has {listed(known) or 'none'}.")
+    return method(**settings)

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from thermafield.core.registry import look_up
+from thermafield.core.registry import create
 from thermafield.field.base import Reconstructor
 
 RECONSTRUCTORS = {
@@ -19,6 +19,14 @@ RECONSTRUCTORS = {
 
 
 def reconstructor(name: str = "auto", **settings: Any) -> Reconstructor:
-    """An unfitted reconstructor. `settings` are those of its class."""
-    model: Reconstructor = look_up(RECONSTRUCTORS, name, "reconstruction method")(**settings)
+    """A method of mapping the field, by name. `fit` it to readings, then ask for its `grid`, `predict` or `fill`.
+
+    - The default: auto.
+    - Baselines: mean, layer-mean, idw, kriging.
+    - Paper A: lstm-gradient, lstm-kriging, trend-kriging.
+    - Paper B: arima-kriging.
+
+    `settings` are those of the method's class, which `help(reconstructor(name))` shows.
+    """
+    model: Reconstructor = create(RECONSTRUCTORS, name, "reconstruction method", settings)
     return model

@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import Any
 
 from thermafield.core.errors import InputError
-from thermafield.core.registry import look_up
+from thermafield.core.registry import create
 from thermafield.forecast.base import FAMILY, Forecaster
 from thermafield.io.saved import load_model
 
@@ -21,8 +21,15 @@ FORECASTERS = {
 
 
 def forecaster(name: str = "auto", **settings: Any) -> Forecaster:
-    """An unfitted forecaster. `settings` are those of its class."""
-    model: Forecaster = look_up(FORECASTERS, name, "forecasting model")(**settings)
+    """A forecasting model, by name. `fit` it to readings for a horizon, then `predict` or `save`.
+
+    - The default: auto.
+    - Baselines: persistence, yesterday, arima.
+    - Paper B: gwo-bilstm, and its controls lstm, bilstm and pso-bp.
+
+    `settings` are those of the model's class, which `help(forecaster(name))` shows.
+    """
+    model: Forecaster = create(FORECASTERS, name, "forecasting model", settings)
     return model
 
 
