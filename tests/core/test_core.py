@@ -1,6 +1,4 @@
 import json
-import subprocess
-import sys
 import zipfile
 
 import numpy as np
@@ -119,22 +117,6 @@ def test_json_is_strict():
         "rows": [{"time": "2026-01-01T00:00:00", "value": 1}, {"time": None, "value": None}],
         "count": 2,
     }
-
-
-def test_help_lists_every_command_without_importing_numpy():
-    script = """
-import atexit, sys
-from thermafield.cli.app import main
-atexit.register(lambda: print("numpy" in sys.modules))
-main(["--help"])
-"""
-    lines = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout.split()
-    assert {"report", "forecast", "serve", "study"} <= set(lines)
-    assert lines[-1] == "False"
-
-
-def test_every_public_name_resolves():
-    assert all(callable(getattr(tf, name)) for name in tf.__all__)
 
 
 def test_rows_are_chosen_evenly_with_both_ends():

@@ -7,70 +7,78 @@ from importlib import import_module
 
 import typer
 
-from thermafield.cli.output import progress_bar, tell
+import thermafield
+from thermafield.cli.output import tell
+from thermafield.cli.process import prepare_process
 from thermafield.core import progress
 from thermafield.core.errors import InputError, ThermafieldWarning
 
 # Each is the function `command` in the module of that name under `commands`, with "_" for the space.
 COMMANDS = (
     "demo",
-    "report",
     "init",
-    "read",
-    "field",
+    "report",
     "coldspots",
-    "place",
     "humidity",
+    "place",
     "forecast",
-    "tune",
     "serve",
     "fleet",
+    "read",
+    "field",
+    "tune",
     "evaluate field",
     "evaluate vertical",
     "evaluate forecast",
     "study a",
     "study b",
 )
-GROUPS = {
+_GROUPS = {
     "evaluate": "Compare methods on readings that they never saw.",
     "study": "Run a paper's whole procedure on a site.",
 }
+_FIRST_STEPS = (
+    "To start, put your loggers' exports in a folder, and run `thermafield init FOLDER`. "
+    "`thermafield COMMAND --help` lists a command's options."
+)
 
 
-def build_app(commands: Sequence[str] = COMMANDS) -> typer.Typer:
+def main(arguments: Sequence[str] | None = None) -> None:
+    """With no `arguments`, this is the program itself, and takes those of the process."""
+    if arguments is None:
+        arguments = sys.argv[1:]
+        prepare_process(arguments)
+    # Only the command that was asked for is built, unless it is unknown or all are to be listed.
+    asked_for = [name for name in COMMANDS if arguments and name.split()[0] == arguments[0]]
+    try:
+        with progress.shown_by(progress.bar if sys.stderr.isatty() else None), warnings.catch_warnings():
+            # Every such warning is also a note on its result, which the command prints.
+            warnings.simplefilter("ignore", ThermafieldWarning)
+            _app_with(asked_for or COMMANDS)(list(arguments), prog_name="thermafield")
+    except InputError as error:
+        tell(f"Error: {error}")
+        sys.exit(2)
+
+
+def _app_with(commands: Sequence[str]) -> typer.Typer:
     app = typer.Typer(no_args_is_help=True, add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
-    app.callback()(_root)
+    app.callback(epilog=_FIRST_STEPS)(_root)
     groups = {"": app}
     for name in commands:
         group, _, leaf = name.rpartition(" ")
-        module = f"thermafield.cli.commands.{name.replace(' ', '_')}"
         if group not in groups:
-            groups[group] = typer.Typer(no_args_is_help=True, rich_markup_mode=None, help=GROUPS[group])
+            groups[group] = typer.Typer(no_args_is_help=True, rich_markup_mode=None, help=_GROUPS[group])
             app.add_typer(groups[group], name=group)
-        groups[group].command(leaf)(import_module(module).command)
+        module = import_module(f"thermafield.cli.commands.{name.replace(' ', '_')}")
+        groups[group].command(leaf)(module.command)
     return app
 
 
 def _print_version(asked: bool) -> None:
     if asked:
-        from importlib.metadata import version
-
-        print(f"thermafield {version('thermafield')}")
+        print(f"thermafield {thermafield.__version__}")
         raise typer.Exit
 
 
 def _root(version: bool = typer.Option(False, "--version", callback=_print_version, help="Show the version.")) -> None:
     """Where a greenhouse is cold or hot, how sure that is, and what tonight will bring."""
-
-
-def main(arguments: Sequence[str] | None = None) -> None:
-    arguments = list(sys.argv[1:] if arguments is None else arguments)
-    asked_for = [name for name in COMMANDS if name.split()[:1] == arguments[:1]]
-    try:
-        with progress.shown_by(progress_bar if sys.stderr.isatty() else None), warnings.catch_warnings():
-            # Every such warning is also a note on its result, which the command prints.
-            warnings.simplefilter("ignore", ThermafieldWarning)
-            build_app(asked_for or COMMANDS)(arguments, prog_name="thermafield")
-    except InputError as error:
-        tell(f"Error: {error}")
-        sys.exit(2)

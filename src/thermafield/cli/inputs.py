@@ -7,8 +7,6 @@ import xarray as xr
 
 from thermafield.cli.output import tell
 from thermafield.core.clock import between
-from thermafield.core.errors import InputError
-from thermafield.core.geometry import Spacing
 from thermafield.core.schema import notes_of
 from thermafield.field.base import Reconstructor
 from thermafield.field.registry import reconstructor
@@ -40,10 +38,3 @@ def _whole_record(site: Path) -> xr.Dataset:
     readings = check(read(site))
     tell(*notes_of(readings))
     return readings
-
-
-def parse_spacing(text: str | None) -> Spacing:
-    try:
-        return None if text is None else [float(part) for part in text.split(",")]
-    except ValueError:
-        raise InputError(f"{text!r} is not a grid spacing.", "Write 0.5, or 1,0.5,0.25 for x, y and z.") from None

@@ -2,11 +2,7 @@
 
 import re
 import sys
-from collections.abc import Iterator
-from contextlib import contextmanager
 from typing import TYPE_CHECKING
-
-from thermafield.core.progress import Advance
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -33,14 +29,3 @@ def show_json(result: object) -> None:
 
 def show_table(table: "pd.DataFrame", decimals: int = 3) -> None:
     show(table.to_string(index=False, na_rep="–", float_format=lambda value: f"{value:z.{decimals}f}"))
-
-
-@contextmanager
-def progress_bar(description: str, total: float) -> Iterator[Advance]:
-    from rich.console import Console
-    from rich.markup import escape
-    from rich.progress import Progress
-
-    with Progress(console=Console(stderr=True), transient=True, redirect_stdout=False) as bar:
-        job = bar.add_task(escape(description), total=total)
-        yield lambda steps: bar.advance(job, steps)

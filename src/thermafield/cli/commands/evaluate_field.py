@@ -1,3 +1,5 @@
+"""`thermafield evaluate field`."""
+
 from typing import Annotated
 
 import typer
@@ -10,9 +12,11 @@ def command(
     site: SitePath,
     methods: Annotated[
         list[str] | None,
-        typer.Option("--method", help="A method to compare; repeat it for more. [default: auto and the baselines]"),
+        typer.Option(
+            "--method", metavar="NAME", help="One to compare; repeat it for more. [default: auto and the baselines]"
+        ),
     ] = None,
-    folds: Annotated[int, typer.Option(min=2, help="How many groups are hidden in turn.")] = 10,
+    folds: Annotated[int, typer.Option(min=2, metavar="N", help="How many groups are hidden in turn.")] = 10,
     start: From = None,
     until: Until = None,
     as_json: AsJson = False,

@@ -6,7 +6,7 @@ import typer
 
 from thermafield.cli.options import AsJson, From, SitePath, Until
 from thermafield.cli.output import show, show_json, show_table, tell
-from thermafield.cli.weather import OpenMeteo, WeatherFiles, load_ahead
+from thermafield.cli.weather_options import OpenMeteo, WeatherFiles, load_ahead
 
 if TYPE_CHECKING:
     from thermafield.evaluate.forecast import ForecastEvaluation
@@ -16,12 +16,16 @@ def command(
     site: SitePath,
     models: Annotated[
         list[str] | None,
-        typer.Option("--model", help="One to compare with the naive forecasts; repeat it for more. [default: auto]"),
+        typer.Option(
+            "--model", metavar="NAME", help="One beside the naive forecasts; repeat it for more. [default: auto]"
+        ),
     ] = None,
-    horizon: Annotated[str, typer.Option(help="How far ahead to forecast.")] = "12h",
-    leads: Annotated[list[str] | None, typer.Option("--lead", help="A lead to score; repeat it for more.")] = None,
-    origins: Annotated[int, typer.Option(min=1, help="How many forecasts each model makes.")] = 400,
-    below: Annotated[float | None, typer.Option(metavar="°C", help="Frost. By default the site's, or 0.")] = None,
+    horizon: Annotated[str, typer.Option(metavar="SPAN", help="How far ahead to forecast.")] = "12h",
+    leads: Annotated[
+        list[str] | None, typer.Option("--lead", metavar="SPAN", help="A lead to score; repeat it for more.")
+    ] = None,
+    origins: Annotated[int, typer.Option(min=1, metavar="N", help="How many forecasts each model makes.")] = 400,
+    below: Annotated[float | None, typer.Option(metavar="°C", help="Frost. [default: the site's, or 0]")] = None,
     weather: WeatherFiles = None,
     open_meteo: OpenMeteo = False,
     measured: Annotated[
@@ -31,7 +35,10 @@ def command(
     until: Until = None,
     as_json: AsJson = False,
 ) -> None:
-    """Compare forecasters: trained on the first 70 % of the readings, and scored on the rest."""
+    """Compare forecasters on the latest readings.
+
+    Each is trained on the first 70 % of the readings, and scored on the rest.
+    """
     from thermafield.cli.inputs import load_site
     from thermafield.core.clock import iso_time
     from thermafield.core.schema import site_of
@@ -53,7 +60,8 @@ def command(
         tables = {name: getattr(tested, name) for name in ("by_lead", "by_weather", "frost", "timing", "notes")}
         show_json({"simulated": simulated, "upper_bound": measured, "tested_from": since, **tables})
         return
-    show(f"Errors in °C at {'simulated ' * simulated}readings from {since[:10]} on, which no model was trained on:")
+    source = "simulated readings" if simulated else "readings"
+    show(f"Errors in °C at {source} from {since.partition('T')[0]} on, which no model was trained on:")
     _show(tested)
     if measured:
         show("", UPPER_BOUND)

@@ -1,3 +1,5 @@
+"""`thermafield evaluate vertical`."""
+
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -13,10 +15,14 @@ if TYPE_CHECKING:
 
 Models = Annotated[
     list[str] | None,
-    typer.Option("--model", help="offset, ridge, lstm, gru, transformer or tft; repeat it for more. [default: all]"),
+    typer.Option(
+        "--model",
+        metavar="NAME",
+        help="offset, ridge, lstm, gru, transformer or tft; repeat it for more. [default: all]",
+    ),
 ]
-Seeds = Annotated[int, typer.Option(min=1, max=1000, help="How often each network is trained.")]
-Epochs = Annotated[int, typer.Option(min=1, help="The most epochs that a network trains for.")]
+Seeds = Annotated[int, typer.Option(min=1, max=1000, metavar="N", help="How often each network is trained.")]
+Epochs = Annotated[int, typer.Option(min=1, metavar="N", help="The most epochs that a network trains for.")]
 
 
 def command(
@@ -46,7 +52,8 @@ def command(
 
     if load and (save or models):
         raise InputError("--load scores one saved model, so it goes with neither --model nor --save.")
-    readings, holdout = load_site(site, start, until), None
+    readings = load_site(site, start, until)
+    holdout = None
     tell(*absent_from_masts(readings))
     if load:
         comparison = score_trained(readings, load_vertical(load))
@@ -71,7 +78,7 @@ def command(
 
 def _show(comparison: "VerticalComparison", holdout: "Holdout | None", simulated: bool) -> None:
     show(comparison.layout.sentence(), "")
-    show(f"Errors in °C at the masts, in the last {len(comparison.rows):,} {'simulated ' * simulated}frames:")
+    show(f"Errors in °C at the masts, in the last {len(comparison.rows):,} {'simulated ' if simulated else ''}frames:")
     show_table(comparison.table)
     if comparison.stability["seeds"].max() > 1:
         show("", "Over the seeds:")

@@ -5,9 +5,19 @@ from typing import Annotated
 
 import typer
 
-from thermafield.cli.cluster_options import Memory, Scheduler, Workers
-from thermafield.cli.names import named_after
-from thermafield.cli.options import AsJson, From, Method, SitePath, SpacingText, Until
+from thermafield.cli.options import (
+    AsJson,
+    From,
+    Memory,
+    Method,
+    Scheduler,
+    SitePath,
+    SpacingText,
+    Until,
+    Workers,
+    named_after,
+    parse_spacing,
+)
 from thermafield.cli.output import show, show_json, tell
 
 
@@ -15,7 +25,12 @@ def command(
     site: SitePath,
     output: Annotated[
         Path | None,
-        typer.Option("--output", "-o", help="Its ending picks the format: .nc, .zarr, .pvd (ParaView) or .csv (--at)."),
+        typer.Option(
+            "--output",
+            "-o",
+            metavar="FILE",
+            help="Its ending picks the format: .nc, .zarr, .pvd (ParaView) or .csv (--at).",
+        ),
     ] = None,
     method: Method = "auto",
     spacing: SpacingText = None,
@@ -29,9 +44,12 @@ def command(
     until: Until = None,
     as_json: AsJson = False,
 ) -> None:
-    """Write the temperature field over time as NetCDF, Zarr or VTK. Dask workers can share the writing of Zarr."""
+    """Write the field over time as NetCDF, Zarr or VTK.
+
+    Dask workers can share the writing of Zarr.
+    """
     from thermafield.advice.measured import fitted
-    from thermafield.cli.inputs import load_site_and_model, parse_spacing
+    from thermafield.cli.inputs import load_site_and_model
     from thermafield.field.export import plan_field
     from thermafield.fleet.cluster import Cluster
     from thermafield.fleet.field import require_zarr, write_on_cluster
@@ -39,9 +57,11 @@ def command(
 
     points = None if at is None else read_points(at)
     cluster = Cluster(workers, scheduler, memory) if workers is not None or scheduler or memory else None
-    path = output or named_after(site, "field.zarr" if cluster else "field.nc" if at is None else "at-points.csv")
     if cluster:
+        path = output or named_after(site, "field.zarr")
         require_zarr(path)
+    else:
+        path = output or named_after(site, "at-points.csv" if at else "field.nc")
     readings, chosen = load_site_and_model(site, start, until, method)
     file = plan_field(readings, path, parse_spacing(spacing), points)
     model = fitted(chosen, readings)
@@ -56,5 +76,5 @@ def command(
     if as_json:
         show_json({"file": str(path), "method": model.name, "sizes": sizes, "notes": notes})
     else:
-        shape = " × ".join(f"{size:,} {name}" for name, size in sizes.items())
-        show(f"Wrote {path}: temperature and std in °C, as {shape}.")
+        shape = " × ".join(f"{size:,}" for size in sizes.values())
+        show(f"Wrote {path}: temperature and std in °C, with {shape} values along {', '.join(sizes)}.")

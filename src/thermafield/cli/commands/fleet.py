@@ -5,8 +5,7 @@ from typing import Annotated
 
 import typer
 
-from thermafield.cli.cluster_options import Memory, Scheduler, Workers
-from thermafield.cli.options import AsJson, Fahrenheit, From, Method, Until
+from thermafield.cli.options import AsJson, Fahrenheit, From, Memory, Method, Scheduler, Until, Workers
 from thermafield.cli.output import show, show_json, tell
 
 
@@ -22,7 +21,10 @@ def command(
     fahrenheit: Fahrenheit = False,
     as_json: AsJson = False,
 ) -> None:
-    """Report on many houses in parallel, and rank them by frost risk, unevenness and sensor health."""
+    """Report on many houses in parallel, and rank them.
+
+    One overview ranks them by frost risk, unevenness and sensor health.
+    """
     from thermafield.advice.wording import amount
     from thermafield.core.units import TemperatureDisplay
     from thermafield.fleet.cluster import Cluster

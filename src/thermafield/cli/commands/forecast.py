@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from thermafield.cli.options import AsJson, Fahrenheit, From, SitePath, Until
+from thermafield.cli.options import AsJson, Fahrenheit, From, SitePath, Until, level_in_celsius
 from thermafield.cli.output import show, show_json, show_table, tell
-from thermafield.cli.weather import OpenMeteo, WeatherFiles, load_ahead
+from thermafield.cli.weather_options import OpenMeteo, WeatherFiles, load_ahead
 from thermafield.core.errors import InputError
 
 if TYPE_CHECKING:
@@ -23,11 +23,18 @@ _COLDEST_SENSORS = 5
 
 def command(
     site: SitePath,
-    model: Annotated[str | None, typer.Option(help="The forecaster to train. [default: auto]")] = None,
-    horizon: Annotated[
-        str | None, typer.Option(help="Such as 30min or 2d. [default: to 09:00, and 12h at least; 24h with --save]")
+    model: Annotated[
+        str | None, typer.Option(metavar="NAME", help="auto, arima, gwo-bilstm or another forecaster. [default: auto]")
     ] = None,
-    below: Annotated[float | None, typer.Option(metavar="°C", help="Frost. By default the site's, or 0.")] = None,
+    horizon: Annotated[
+        str | None,
+        typer.Option(
+            metavar="SPAN", help="Such as 30min or 2d. [default: to 09:00, and 12h at least; 24h with --save]"
+        ),
+    ] = None,
+    below: Annotated[
+        float | None, typer.Option(metavar="DEGREES", help="Frost. [default: the site's, or 0 °C]")
+    ] = None,
     weather: WeatherFiles = None,
     open_meteo: OpenMeteo = False,
     save: Annotated[Path | None, typer.Option(metavar="FILE.npz", help="Keep the trained model here.")] = None,
@@ -40,7 +47,7 @@ def command(
     fahrenheit: Fahrenheit = False,
     as_json: AsJson = False,
 ) -> None:
-    """Forecast the temperature, and the chance of frost at the coldest place."""
+    """Forecast tonight's minimum, and the chance of frost."""
     from thermafield.advice.outlook import outlook, through_the_morning
     from thermafield.cli.inputs import load_site_and_model
     from thermafield.core.schema import site_of
@@ -53,10 +60,13 @@ def command(
         raise InputError("A saved model has its own method and horizon.", "Leave out --model and --horizon.")
     _check_names(site, save, output)
     chosen = load_forecaster(load) if load else forecaster(model or "auto")
-    asked = horizon or (_SAVED_HORIZON if save else None)
-    span = chosen.horizon if load else parse_span(asked) if asked else None
     readings, mapping = load_site_and_model(site, start, until, "auto")
-    span = span or through_the_morning(readings)
+    if load:
+        span = chosen.horizon
+    elif horizon or save:
+        span = parse_span(horizon or _SAVED_HORIZON)
+    else:
+        span = through_the_morning(readings)
     ahead = load_ahead(site, readings, span, weather, open_meteo)
     if not load:
         chosen.fit(readings, span, ahead)
@@ -64,6 +74,7 @@ def command(
         chosen.save(save)
         tell(f"The model is saved in {save}.")
     now = None if until else datetime.now()
+    below = level_in_celsius(below, fahrenheit)
     found = outlook(readings, chosen, below=below, ahead=ahead, now=now, reconstructor=mapping)
     tell(*found.notes)
     if output:
@@ -102,14 +113,15 @@ def _show(found: "Outlook", display: "TemperatureDisplay", simulated: bool) -> N
         show("", f"The coldest sensors: their minimum, and its 90 % interval ({display.symbol}):")
         show_table(display.level(sensors[["lowest", "low", "high"]]).reset_index(), decimals=1)
     source = "simulated readings" if simulated else "the readings"
-    show("", f"Forecast by {found.model}, from {source} up to {found.origin[:16].replace('T', ' ')}.")
+    show("", f"Forecast by {found.model}, from {source} up to {datetime.fromisoformat(found.origin):%Y-%m-%d %H:%M}.")
 
 
 def _extremes(found: "Outlook") -> "pd.DataFrame":
     import pandas as pd
 
     low, lowest, high = found.forecast["minimum"].sel(quantile=[0.05, 0.5, 0.95]).to_numpy()
-    highest, names = found.forecast["maximum"].sel(quantile=0.5).to_numpy(), found.forecast["sensor"].to_numpy()
+    highest = found.forecast["maximum"].sel(quantile=0.5).to_numpy()
+    names = found.forecast["sensor"].to_numpy()
     return pd.DataFrame({"sensor": names, "lowest": lowest, "low": low, "high": high, "highest": highest})
 
 

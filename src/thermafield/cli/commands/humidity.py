@@ -4,13 +4,28 @@ from typing import Annotated
 
 import typer
 
-from thermafield.cli.options import AsJson, Fahrenheit, From, Method, SitePath, SpacingText, Until
+from thermafield.cli.options import (
+    AsJson,
+    Fahrenheit,
+    From,
+    Method,
+    SitePath,
+    SpacingText,
+    Until,
+    difference_in_celsius,
+    parse_spacing,
+)
 from thermafield.cli.output import show, show_json, show_table, tell
+
+_USUAL_MARGIN = 2.0
 
 
 def command(
     site: SitePath,
-    margin: Annotated[float, typer.Option(metavar="°C", help="How close to the dew point counts as near it.")] = 2.0,
+    margin: Annotated[
+        float | None,
+        typer.Option(metavar="DEGREES", help="How close to the dew point counts as near it. [default: 2 °C]"),
+    ] = None,
     method: Method = "auto",
     spacing: SpacingText = None,
     start: From = None,
@@ -18,13 +33,16 @@ def command(
     fahrenheit: Fahrenheit = False,
     as_json: AsJson = False,
 ) -> None:
-    """Find where the air stays near its dew point, and how dry it is by day."""
+    """Find where the air is damp at night, and how dry by day."""
     from thermafield.advice.humidity import humidity
-    from thermafield.cli.inputs import load_site_and_model, parse_spacing
+    from thermafield.cli.inputs import load_site_and_model
     from thermafield.core.units import TemperatureDisplay
 
     readings, model = load_site_and_model(site, start, until, method)
-    found = humidity(readings, model=model, spacing=parse_spacing(spacing), margin=margin)
+    margin = difference_in_celsius(margin, fahrenheit)
+    found = humidity(
+        readings, model=model, spacing=parse_spacing(spacing), margin=_USUAL_MARGIN if margin is None else margin
+    )
     tell(*found.notes)
     if as_json:
         show_json(found.summary())

@@ -6,7 +6,10 @@ from thermafield.core.errors import InputError
 
 
 def command(site: SitePath, as_json: AsJson = False) -> None:
-    """List the channels in a folder, and write sensors.csv and site.toml to fill in."""
+    """Find the sensors in a folder of exports.
+
+    It writes sensors.csv for their positions, and site.toml for what else is known of the house.
+    """
     from thermafield.cli.channels import show_channels
     from thermafield.core.schema import notes_of
     from thermafield.io.site_file import SITE_FILE

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from thermafield.cli.options import AsJson, Fahrenheit, From, Until
+from thermafield.cli.options import AsJson, Fahrenheit, From, Until, difference_in_celsius
 from thermafield.cli.output import show, show_json, show_table, tell
 from thermafield.core.errors import InputError
 
@@ -19,10 +19,10 @@ _PLAN_PAGE = Path("survey-plan.html")
 
 
 def command(
-    site: Annotated[Path | None, typer.Argument(metavar="[SITE]", help="The folder of readings.")] = None,
+    site: Annotated[Path | None, typer.Argument(metavar="SITE", help="The folder of readings.")] = None,
     keep: Annotated[int | None, typer.Option(metavar="K", help="How many sensors to keep.")] = None,
     within: Annotated[
-        float | None, typer.Option(metavar="°C", help="Keep the fewest with this typical error. By default 0.5.")
+        float | None, typer.Option(metavar="DEGREES", help="Keep the fewest with this typical error. [default: 0.5 °C]")
     ] = None,
     goal: Annotated[
         str, typer.Option(metavar="field|minimum", help="Know the whole field, or catch its minimum.")
@@ -36,14 +36,17 @@ def command(
         str | None, typer.Option(metavar="L,W[,H]", help="The house in metres, for a survey plan with no site.toml.")
     ] = None,
     output: Annotated[
-        Path | None, typer.Option("--output", "-o", help=f"The survey plan's page ({_PLAN_PAGE}), or a sensors.csv.")
+        Path | None,
+        typer.Option(
+            "--output", "-o", metavar="FILE", help=f"The survey plan's page ({_PLAN_PAGE}), or a sensors.csv."
+        ),
     ] = None,
     start: From = None,
     until: Until = None,
     fahrenheit: Fahrenheit = False,
     as_json: AsJson = False,
 ) -> None:
-    """Choose the sensors to keep after a survey, or plan that survey."""
+    """Choose the sensors to keep, or plan a survey."""
     if loggers is not None:
         if any(option is not None for option in (keep, within, must_keep, among, start, until)):
             raise InputError("--loggers plans a survey, and does not go with the options for choosing after one.")
@@ -62,6 +65,7 @@ def command(
     readings = load_site(site, start, until)
     known = sensor_names(readings)
     candidates = _names(among, known) if among else None
+    within = difference_in_celsius(within, fahrenheit)
     found = place(readings, keep, candidates, must_keep=_names(must_keep or [], known), goal=goal, within=within)
     tell(*found.notes)
     if as_json:

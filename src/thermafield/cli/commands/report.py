@@ -1,12 +1,10 @@
 """`thermafield report`."""
 
-from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from thermafield.cli.names import named_after
-from thermafield.cli.options import AsJson, Fahrenheit, From, Method, Output, SitePath, Until
+from thermafield.cli.options import AsJson, Fahrenheit, From, Method, Output, SitePath, Until, named_after
 from thermafield.cli.output import show, show_json, tell
 
 
@@ -26,14 +24,14 @@ def command(
     fahrenheit: Fahrenheit = False,
     as_json: AsJson = False,
 ) -> None:
-    """Write one page that says where the house is coldest, how cold, and how sure that is."""
+    """Write one offline page with maps, cold spots and advice."""
     from thermafield.cli.inputs import load_site_and_model
     from thermafield.core.units import TemperatureDisplay
     from thermafield.forecast.ahead_files import read_ahead
     from thermafield.report.page import require_page_name
     from thermafield.report.site_report import write_report
 
-    path: Path = output or named_after(site, "report.html")
+    path = output or named_after(site, "report.html")
     require_page_name(path)
     display = TemperatureDisplay(fahrenheit)
     readings, model = load_site_and_model(site, start, until, method)

@@ -37,7 +37,7 @@ def command(
         Path | None, typer.Option(metavar="FOLDER", help="Only copy the databases there. Safe while it runs.")
     ] = None,
 ) -> None:
-    """Take live readings, show the map on a phone, and send frost alerts."""
+    """Take live readings, show a live map, and send frost alerts."""
     if not all(importlib.util.find_spec(name) for name in ("apprise", "fastapi", "httptools", "paho", "uvicorn")):
         raise InputError("The service is an extra.", 'Install it from the checkout with: pip install ".[serve]"')
     if demo == bool(sites) or (demo and (new_token or backup)):

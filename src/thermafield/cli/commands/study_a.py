@@ -1,3 +1,5 @@
+"""`thermafield study a`."""
+
 from pathlib import Path
 from typing import Annotated, Literal
 

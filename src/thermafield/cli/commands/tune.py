@@ -31,7 +31,10 @@ def command(
     until: Until = None,
     as_json: AsJson = False,
 ) -> None:
-    """Search for the BiLSTM's best settings, and save the trained model. Run it again to resume after Ctrl+C."""
+    """Search for the BiLSTM's best settings, and save the model.
+
+    Run it again to resume after Ctrl+C.
+    """
     from dataclasses import asdict
 
     from thermafield.cli.inputs import load_site
