@@ -131,7 +131,9 @@ def predict(_: argparse.Namespace) -> pd.DataFrame:
             tf.forecaster("gwo-bilstm", wolf=wolf).fit(readings, "30min").save(Path(folder, "model.npz"))
             model = load_forecaster(Path(folder, "model.npz"))
         window = np.random.default_rng(0).normal(size=(1, WINDOW, model.encoding.features)).astype(np.float32)
-        peer = partial(lambda net, x: net(torch.from_numpy(x)).numpy(), TorchBiLstm(model.network).eval(), window)
+        peer = partial(
+            lambda net, x: net(torch.from_numpy(x)).numpy(), TorchBiLstm(model.predictor.network).eval(), window
+        )
         with torch.inference_mode():
             np.testing.assert_allclose(model.predictor(window), peer(), atol=1e-4)
             theirs = min((torch.set_num_threads(threads), microseconds(peer))[1] for threads in (1, os.cpu_count()))

@@ -1,3 +1,4 @@
+import pickle
 from dataclasses import replace
 
 import numpy as np
@@ -51,7 +52,7 @@ def tuned(tmp_path_factory):
 def test_screening_keeps_the_strong_factors():
     readings = house()
     rare = readings["light"].where(np.arange(1152) < 200)
-    table = screen_factors(past(readings.assign(rare=rare, dark=-readings["light"], lamp=readings["light"] * 0)))
+    table = screen_factors(past(readings.assign(rare=rare, dark=-readings["light"], lamp=readings["light"].clip(0, 0))))
     assert set(table["factor"][table["kept"]]) == {"light", "dark"}
     expected = pd.Series(past(readings).observed[:, 0]).corr(pd.Series(readings["light"].values), method="spearman")
     assert table.set_index("factor")["spearman"]["light"] == pytest.approx(expected)
@@ -97,6 +98,10 @@ def test_a_saved_search_keeps_its_wolf_and_its_trials(tuned, tmp_path):
     assert loaded.predict(house()).equals(tuned.predict(house()))
 
 
+def test_a_fitted_network_can_be_sent_to_another_process(tuned):
+    assert pickle.loads(pickle.dumps(tuned)).predict(house()).equals(tuned.predict(house()))
+
+
 def test_the_defaults_are_the_papers():
     common = {"units": 50, "epochs": 100, "learning_rate": 0.01, "batch_size": 64, "epoch_windows": None, "seed": 0}
     assert tf.forecaster("lstm").settings == tf.forecaster("bilstm").settings == common
@@ -128,6 +133,7 @@ def test_arima_on_two_weeks_of_five_minute_readings_has_bounded_work(monkeypatch
         ("lstm", {"epochs": 0}, "epochs must be"),
         ("bilstm", {"units": 10**6}, "too large"),
         ("gwo-bilstm", {"wolf": "best"}, "no preset"),
+        ("gwo-bilstm", {"wolf": {"units": 8, "epochs": 1, "learning_rate": 0.01, "l2": -1}}, "l2 must be"),
     ],
 )
 def test_settings_that_cannot_work_are_refused(name, settings, message):

@@ -6,7 +6,7 @@ import pytest
 
 from thermafield.core import progress
 from thermafield.core.errors import InputError
-from thermafield.neural.layers import Dense, dropout
+from thermafield.neural.layers import Dense, dropout, zero_padded
 from thermafield.neural.network import Network, Predictor, named_arrays, with_arrays
 from thermafield.neural.training import Examples, Member, Pack, train
 
@@ -23,8 +23,11 @@ class Small(Network):
 
 def small(seed=0, units=6, width=6, thinned=True):
     rng = np.random.default_rng(seed)
+    hidden, head = Dense.random(3, units, rng), Dense.random(units, 2, rng)
     return Small(
-        Dense.random(3, units, rng).padded(3, width), Dense.random(units, 2, rng).padded(width, 2), np.array(thinned)
+        Dense(zero_padded(hidden.weight, (3, width)), zero_padded(hidden.bias, (width,))),
+        Dense(zero_padded(head.weight, (width, 2)), head.bias),
+        np.array(thinned),
     )
 
 

@@ -1,5 +1,6 @@
 """Vertical models side by side, on the last tenth of the record, which none of them saw."""
 
+import math
 import time
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -24,7 +25,8 @@ from thermafield.timeseries.screening import correlations
 from thermafield.timeseries.windows import chronological_split
 
 SPLIT = (8, 1, 1)
-FEWEST_TO_COMPARE = FEWEST_FRAMES + 4
+FEWEST_TO_COMPARE = math.ceil(FEWEST_FRAMES * sum(SPLIT) / sum(SPLIT[:-1]))
+"""So many that `FEWEST_FRAMES` are left without the test part."""
 
 
 @dataclass(frozen=True)
@@ -120,7 +122,7 @@ def compare_on_subsets(
     profiles = Profiles.of(readings, find_layout(readings))
     require_frames(profiles, subsets * FEWEST_TO_COMPARE)
     # Each subset gets its share of an epoch, so that all together take as long as one training on the whole.
-    settings["windows_per_epoch"] = -(-VerticalSettings.of(settings).windows_per_epoch // subsets)
+    settings["windows_per_epoch"] = math.ceil(VerticalSettings.of(settings).windows_per_epoch / subsets)
     tables: list[pd.DataFrame] = []
     for rows in progress.track(chronological_split(profiles.measured_rows, [1] * subsets), "Subsets"):
         with progress.shown_by(None):

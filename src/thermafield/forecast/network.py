@@ -20,7 +20,6 @@ MOST_UNITS = 1024
 
 class NetworkForecaster(Forecaster):
     encoding: Encoding
-    network: Network
     predictor: Predictor
 
     @abstractmethod
@@ -32,7 +31,7 @@ class NetworkForecaster(Forecaster):
 
     def _fit(self, past: Past) -> None:
         self.encoding = Encoding.fit(past, self.leads)
-        self._keep(self._trained(past))
+        self.predictor = Predictor(self._trained(past))
 
     def _train(self, member: Member[Network], examples: Examples, epoch_windows: int | None) -> Network:
         (run,) = train([member], examples, examples_per_epoch=epoch_windows, description=f"Training {self.name}")
@@ -50,14 +49,11 @@ class NetworkForecaster(Forecaster):
         return max(4 * WINDOW, 4 * self.leads)
 
     def _state(self) -> tuple[dict[str, Any], Arrays]:
-        return {}, with_prefix("encoding.", self.encoding.arrays()) | named_arrays(self.network)
+        return {}, with_prefix("encoding.", self.encoding.arrays()) | named_arrays(self.predictor.network)
 
     def _restore(self, state: dict[str, Any], arrays: Arrays) -> None:
         self.encoding = Encoding.from_arrays(under_prefix("encoding.", arrays))
-        self._keep(with_arrays(self._untrained(), arrays))
-
-    def _keep(self, network: Network) -> None:
-        self.network, self.predictor = network, Predictor(network)
+        self.predictor = Predictor(with_arrays(self._untrained(), arrays))
 
 
 class Control(NetworkForecaster):
@@ -78,10 +74,12 @@ class Control(NetworkForecaster):
     ) -> None:
         sizes = {"units": units, "epochs": epochs, "batch_size": batch_size, "epoch_windows": epoch_windows}
         require_positive(**sizes, learning_rate=learning_rate)
+        require_trainable(units)
         super().__init__(**sizes, learning_rate=learning_rate, seed=seed)
         self.units, self.seed = units, seed
 
     def _start(self, examples: Examples) -> Network:
+        """The network from which training starts."""
         return self._untrained()
 
     def _trained(self, past: Past) -> Network:
@@ -99,5 +97,8 @@ def require_positive(**settings: float | None) -> None:
     for name, value in settings.items():
         if value is not None and not 0 < value < np.inf:
             raise InputError(f"{name} must be a number above zero, and is {value}.")
-    if (settings.get("units") or 0) > MOST_UNITS:
-        raise InputError(f"A network of {settings['units']} units is too large.", f"The limit is {MOST_UNITS}.")
+
+
+def require_trainable(units: int) -> None:
+    if units > MOST_UNITS:
+        raise InputError(f"A network of {units} units is too large.", f"The limit is {MOST_UNITS}.")

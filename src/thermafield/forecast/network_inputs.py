@@ -21,6 +21,8 @@ STRONG = 0.3
 """The Spearman correlation, of either sign, from which a factor is kept."""
 MOST_FACTORS = 6
 
+_FEATURES_OF_THE_WINDOW = 4
+"""Besides each series' level and change. `Encoding.inputs` lists them."""
 _LEAST_COVERAGE = 0.5
 _ONE_FACTOR_HIDDEN, _ALL_FACTORS_HIDDEN = 0.03, 0.1
 _SMALLEST_CHANGE = 0.01
@@ -85,7 +87,7 @@ class Encoding:
 
     @property
     def features(self) -> int:
-        return 2 * len(self.usual_step) + 4
+        return 2 * len(self.usual_step) + _FEATURES_OF_THE_WINDOW
 
     def inputs(self, past: Past, rows: Ints, sensors: Ints, blanking: np.random.Generator | None = None) -> Floats:
         """(window, step, feature) for the windows that end at each row of each sensor.
@@ -145,4 +147,5 @@ class Encoding:
 
 
 def _size(changes: Floats) -> float:
+    """Their root mean square, and never so small that dividing by it would blow up noise."""
     return float(np.fmax(np.sqrt(mean_of_known(np.square(changes).ravel())), _SMALLEST_CHANGE))

@@ -6,7 +6,7 @@ import jax
 import numpy as np
 
 from thermafield.core import progress
-from thermafield.forecast.base import evenly
+from thermafield.core.arrays import evenly
 from thermafield.forecast.network import Control, require_positive
 from thermafield.forecast.network_inputs import WINDOW
 from thermafield.neural.forecast_networks import BackPropagationNetwork

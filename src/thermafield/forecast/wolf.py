@@ -6,7 +6,8 @@ from typing import Self
 import numpy as np
 
 from thermafield.core.arrays import Floats
-from thermafield.forecast.network import require_positive
+from thermafield.core.errors import InputError
+from thermafield.forecast.network import require_positive, require_trainable
 from thermafield.neural.forecast_networks import BiLstmNetwork
 from thermafield.neural.training import Member
 
@@ -28,6 +29,9 @@ class Wolf:
         require_positive(
             units=self.units, epochs=self.epochs, learning_rate=self.learning_rate, batch_size=self.batch_size
         )
+        require_trainable(self.units)
+        if not 0 <= self.l2 < np.inf:
+            raise InputError(f"l2 must be zero or a number above it, and is {self.l2}.")
 
     @classmethod
     def at(cls, position: Floats) -> Self:

@@ -22,15 +22,17 @@ class Lstm(eqx.Module):
 
     @classmethod
     def random(cls, inputs: int, units: int, rng: np.random.Generator) -> Self:
-        return cls(*(uniform(rng, (*rows, 4 * units), units) for rows in ((inputs,), (units,), ())))
+        shapes = (inputs, 4 * units), (units, 4 * units), (4 * units,)
+        return cls(*(uniform(rng, shape, units) for shape in shapes))
 
-    def padded(self, inputs: int, units: int) -> Self:
-        """The same layer with room for more inputs and units, which are switched off for good."""
+    def padded(self, units: int) -> Self:
+        """The same layer with room for more units, which are switched off for good."""
 
         def widened(weights: Weights, *rows: int) -> Weights:
             by_gate = np.reshape(weights, (*weights.shape[:-1], 4, -1))
             return zero_padded(by_gate, (*rows, 4, units)).reshape(*rows, -1)
 
+        inputs = len(self.input_weight)
         return type(self)(widened(self.input_weight, inputs), widened(self.state_weight, units), widened(self.bias))
 
     def __call__(self, sequence: jax.Array, start: Pair | None = None) -> jax.Array:

@@ -73,13 +73,10 @@ class BiLstmNetwork(Network):
             by_direction = np.reshape(reader.weight, (2, -1, len(reader.bias)))
             return Dense(zero_padded(by_direction, (2, units, len(reader.bias))).reshape(2 * units, -1), reader.bias)
 
-        features, narrow = len(self.forward.input_weight), self.attention
-        return type(self)(
-            self.forward.padded(features, units),
-            self.backward.padded(features, units),
-            widened(self.head),
-            narrow and Attention(widened(narrow.query), widened(narrow.key_and_value), narrow.output),
-        )
+        attention = self.attention
+        if attention is not None:
+            attention = Attention(widened(attention.query), widened(attention.key_and_value), attention.output)
+        return type(self)(self.forward.padded(units), self.backward.padded(units), widened(self.head), attention)
 
     def __call__(self, inputs: jax.Array, noise: Noise = None) -> jax.Array:
         sequence = inputs.swapaxes(0, 1)

@@ -17,8 +17,10 @@ from thermafield.neural.layers import Dense, LayerNorm, Noise, Weights, dropout,
 from thermafield.neural.network import Network
 from thermafield.neural.transformer import HEADS, attention_weights
 
-Thin = Callable[[jax.Array], jax.Array]
-"""Dropout, or nothing."""
+Dropout = Callable[[jax.Array], jax.Array]
+"""Dropout while training, and no change otherwise."""
+_CONTEXTS = 4
+"""What the static covariates steer: variable selection, enrichment, and the LSTM's starting output and memory."""
 
 
 class Gate(eqx.Module):
@@ -31,8 +33,8 @@ class Gate(eqx.Module):
     def random(cls, inputs: int, outputs: int, rng: np.random.Generator) -> Self:
         return cls(Dense.random(inputs, 2 * outputs, rng), LayerNorm.identity(outputs))
 
-    def __call__(self, values: jax.Array, skip: jax.Array, thin: Thin) -> jax.Array:
-        return self.norm(skip + jax.nn.glu(self.dense(thin(values))))
+    def __call__(self, values: jax.Array, skip: jax.Array, drop: Dropout) -> jax.Array:
+        return self.norm(skip + jax.nn.glu(self.dense(drop(values))))
 
 
 class GatedResidual(eqx.Module):
@@ -59,16 +61,16 @@ class GatedResidual(eqx.Module):
         stacked: Self = jax.tree.map(lambda *arrays: np.stack(arrays), *blocks)
         return stacked
 
-    def __call__(self, values: jax.Array, thin: Thin, context: jax.Array | None = None) -> jax.Array:
+    def __call__(self, values: jax.Array, drop: Dropout, context: jax.Array | None = None) -> jax.Array:
         hidden = self.first(values)
         if self.context is not None and context is not None:
             hidden += self.context(context)
         skip = values if self.resize is None else self.resize(values)
-        return self.gate(self.second(jax.nn.elu(hidden)), skip, thin)
+        return self.gate(self.second(jax.nn.elu(hidden)), skip, drop)
 
-    def side_by_side(self, values: jax.Array, thin: Thin) -> jax.Array:
+    def side_by_side(self, values: jax.Array, drop: Dropout) -> jax.Array:
         """Each of `several` blocks on its own entry along the first axis."""
-        outputs: jax.Array = jax.vmap(lambda block, own: block(own, thin))(self, values)
+        outputs: jax.Array = jax.vmap(lambda block, own: block(own, drop))(self, values)
         return outputs
 
 
@@ -89,11 +91,13 @@ class VariableSelection(eqx.Module):
             GatedResidual.random(variables * width, width, variables, rng, context),
         )
 
-    def __call__(self, values: jax.Array, thin: Thin, context: jax.Array | None = None) -> tuple[jax.Array, jax.Array]:
+    def __call__(
+        self, values: jax.Array, drop: Dropout, context: jax.Array | None = None
+    ) -> tuple[jax.Array, jax.Array]:
         """The (..., width) mixture of (..., variable) values, and its (..., variable) weights."""
         embedded = values[..., None] * self.slopes + self.intercepts
-        weights = jax.nn.softmax(self.chooser(embedded.reshape(*values.shape[:-1], -1), thin, context))
-        processed = self.each.side_by_side(jnp.moveaxis(embedded, -2, 0), thin)
+        weights = jax.nn.softmax(self.chooser(embedded.reshape(*values.shape[:-1], -1), drop, context))
+        processed = self.each.side_by_side(jnp.moveaxis(embedded, -2, 0), drop)
         return (jnp.moveaxis(weights, -1, 0)[..., None] * processed).sum(axis=0), weights
 
 
@@ -145,7 +149,7 @@ class TemporalFusion(Network):
         rng = np.random.default_rng(seed)
         return cls(
             static_selection=VariableSelection.random(statics, units, rng, context=False),
-            contexts=GatedResidual.several(4, units, rng),
+            contexts=GatedResidual.several(_CONTEXTS, units, rng),
             selection=VariableSelection.random(inputs, units, rng, context=True),
             encoder=Lstm.random(units, units, rng),
             encoder_gate=Gate.random(units, units, rng),
@@ -164,19 +168,20 @@ class TemporalFusion(Network):
     def explain(self, inputs: jax.Array, noise: Noise = None) -> Explained:
         places = itertools.count()
 
-        def thin(values: jax.Array) -> jax.Array:
+        def drop(values: jax.Array) -> jax.Array:
             return dropout(values, self.dropout_rate, noise, next(places))
 
         varying = len(self.selection.slopes)
-        static = self.static_selection(inputs[:, -1, varying:], thin)[0]
-        for_selection, for_enrichment, output, memory = self.contexts.side_by_side(jnp.stack([static] * 4), thin)
-        selected, variable_weights = self.selection(inputs[..., :varying], thin, for_selection[:, None])
+        static = self.static_selection(inputs[:, -1, varying:], drop)[0]
+        contexts = self.contexts.side_by_side(jnp.stack([static] * _CONTEXTS), drop)
+        for_selection, for_enrichment, output, memory = contexts
+        selected, variable_weights = self.selection(inputs[..., :varying], drop, for_selection[:, None])
         encoded = self.encoder(selected.swapaxes(0, 1), (output, memory)).swapaxes(0, 1)
-        local = self.encoder_gate(encoded, selected, thin)
-        enriched = self.enrich(local, thin, for_enrichment[:, None])
+        local = self.encoder_gate(encoded, selected, drop)
+        enriched = self.enrich(local, drop, for_enrichment[:, None])
         attended, step_weights = self.attention(enriched)
-        fed = self.feed(self.attention_gate(attended, enriched[:, -1], thin), thin)
-        outputs = self.head(self.output_gate(fed, local[:, -1], thin))
+        fed = self.feed(self.attention_gate(attended, enriched[:, -1], drop), drop)
+        outputs = self.head(self.output_gate(fed, local[:, -1], drop))
         return Explained(outputs, variable_weights.mean(axis=1), step_weights)
 
 
@@ -186,4 +191,5 @@ class Explanation(Network):
     network: TemporalFusion
 
     def __call__(self, inputs: jax.Array, noise: Noise = None) -> jax.Array:
-        return jnp.concatenate(self.network.explain(inputs)[1:], axis=-1)
+        explained = self.network.explain(inputs)
+        return jnp.concatenate([explained.variable_weights, explained.step_weights], axis=-1)

@@ -17,6 +17,8 @@ Noise = jax.Array | None
 """A uint32 that differs at every training step, or None when predicting."""
 
 _AXIS_MULTIPLIERS = (0x9E3779B1, 0x85EBCA77, 0xC2B2AE3D, 0x27D4EB2F)
+_PLACE_MULTIPLIER = 0x165667B1
+"""These five are xxHash's primes. Any large odd numbers would do."""
 
 
 def uniform(rng: np.random.Generator, shape: Sequence[int], fan_in: int) -> NDArray[np.float32]:
@@ -46,9 +48,6 @@ class Dense(eqx.Module):
     def zeros(cls, inputs: int, outputs: int) -> Self:
         return cls(np.zeros((inputs, outputs), np.float32), np.zeros(outputs, np.float32))
 
-    def padded(self, inputs: int, outputs: int) -> Self:
-        return type(self)(zero_padded(self.weight, (inputs, outputs)), zero_padded(self.bias, (outputs,)))
-
     def __call__(self, values: jax.Array) -> jax.Array:
         rows = values.reshape(-1, values.shape[-1])
         return (rows @ self.weight + self.bias).reshape(*values.shape[:-1], -1)
@@ -75,7 +74,7 @@ def dropout(values: jax.Array, rate: float, noise: Noise, place: int = 0) -> jax
     """
     if noise is None or not rate:
         return values
-    bits = noise + np.uint32(place * 0x165667B1 % 2**32)
+    bits = noise + np.uint32(place * _PLACE_MULTIPLIER % 2**32)
     for axis in range(values.ndim):
         bits = bits + jax.lax.broadcasted_iota(np.uint32, values.shape, axis) * np.uint32(_AXIS_MULTIPLIERS[axis])
     # The finaliser of MurmurHash3.

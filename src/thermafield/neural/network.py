@@ -1,5 +1,6 @@
 """What a network is, how to run one, and its weights as plain arrays."""
 
+import math
 from abc import abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -70,7 +71,7 @@ def forward(blueprint: Blueprint, weights: Weights, fixed: Fixed, inputs: Weight
 
 def pieces(inputs: Floats) -> NDArray[np.float32]:
     """(piece, ROWS_AT_ONCE, ...) the rows of `inputs`, then zeros."""
-    padded = np.zeros((-(-len(inputs) // ROWS_AT_ONCE) * ROWS_AT_ONCE, *inputs.shape[1:]), np.float32)
+    padded = np.zeros((math.ceil(len(inputs) / ROWS_AT_ONCE) * ROWS_AT_ONCE, *inputs.shape[1:]), np.float32)
     padded[: len(inputs)] = inputs
     return padded.reshape(-1, ROWS_AT_ONCE, *inputs.shape[1:])
 
@@ -79,6 +80,7 @@ class Predictor:
     """A network ready to run on NumPy arrays. Keep it for repeated use: its weights then stay on the device."""
 
     def __init__(self, network: Network) -> None:
+        self.network = network
         blueprint, weights, fixed = take_apart(network)
         self._forward = partial(forward, blueprint, *jax.device_put((weights, fixed)))
         # For one row, cutting the weights out of their vector takes a fifth of the time, so they are compiled in.
@@ -89,6 +91,10 @@ class Predictor:
         if len(inputs) == 1:
             return np.asarray(self._forward_one(np.asarray(inputs, np.float32)), float)
         return np.concatenate([self._forward(piece) for piece in pieces(inputs)], dtype=float)[: len(inputs)]
+
+    def __reduce__(self) -> tuple[type["Predictor"], tuple[Network]]:
+        """A pickle holds the weights, and not the compiled functions."""
+        return Predictor, (self.network,)
 
 
 def named_arrays(network: Network, prefix: str = "network") -> dict[str, NDArray[Any]]:

@@ -26,9 +26,12 @@ class GreyWolf(Search):
         losses = np.concatenate([self._remembered_losses, losses])
         fittest = np.argsort(losses, kind="stable")[: max(self.size, LEADERS)]
         self._remembered, self._remembered_losses = positions[fittest], losses[fittest]
-        if len(self.curve) == 1:
+        rounds_done = len(self.curve)
+        if rounds_done == 1:
             return -self._members * self._random.random(self._members.shape)
-        return self._hunt(self._remembered[: self.size] if len(self.curve) == 2 else self._members)
+        if rounds_done == 2:
+            return self._hunt(self._remembered[: self.size])
+        return self._hunt(self._members)
 
     def _hunt(self, pack: Floats) -> Floats:
         leaders = self._remembered[:LEADERS, None]

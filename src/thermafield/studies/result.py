@@ -16,6 +16,8 @@ from thermafield.report.blocks import Block
 from thermafield.report.page import Page, Section, write_page
 
 PAGE_NAME = "index.html"
+MOST_ROWS_SHOWN = 40
+"""Of a table that grows with the site. A longer one is only linked to."""
 _P_VALUES = ("p", "p_value", "p_bonferroni", "effective_p")
 _SPELLINGS = {name.lower(): name for name in ("RMSE", "MAE", "MSE", "MAPE", "AIC", "Bonferroni")} | {"r2": "R²"}
 Result = TypeVar("Result")
@@ -136,7 +138,7 @@ def _table_block(table: Table) -> Block:
     )
     if not table.shown:
         return download
-    frame = table.frame.assign(**{name: table.frame[name].map(_chance) for name in _P_VALUES if name in table.frame})
+    frame = table.frame.assign(**{name: table.frame[name].map(_p_value) for name in _P_VALUES if name in table.frame})
     frame = frame.rename(columns=_heading)
     return blocks.stack(blocks.heading(table.title), blocks.table(frame, table.decimals), download)
 
@@ -147,5 +149,5 @@ def _heading(column: object) -> str:
     return " ".join(_SPELLINGS.get(word, word) for word in name.split("_")) if name.islower() else name
 
 
-def _chance(p: float) -> str:
+def _p_value(p: float) -> str:
     return "–" if pd.isna(p) else "< 0.0001" if p < 1e-4 else f"{p:.4f}"

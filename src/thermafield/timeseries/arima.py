@@ -6,6 +6,7 @@ A seasonal ARIMA would need 288 states at a 5-minute step; the orders tried here
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import product
+from operator import itemgetter
 
 import numpy as np
 from scipy.optimize import least_squares
@@ -14,6 +15,7 @@ from scipy.signal import lfilter
 from thermafield.core import progress
 from thermafield.core.arrays import Bools, Floats
 from thermafield.core.errors import InputError
+from thermafield.core.wording import listed
 
 Order = tuple[int, int]
 """(p, q). Differencing is always once, so that a forecast follows the season's level."""
@@ -73,9 +75,9 @@ def fit_sensors(
     }
     notes = []
     if walks := [name for name, model in models.items() if model.fallback]:
-        notes.append(f"ARIMA had too few consecutive readings of {', '.join(walks)}, and used a random walk instead.")
+        notes.append(f"ARIMA had too few consecutive readings of {listed(walks)}, and used a random walk instead.")
     if flat := [name for name, model in models.items() if not model.cycle]:
-        notes.append(f"ARIMA has no daily cycle for {', '.join(flat)}: the readings cover too little of the day.")
+        notes.append(f"ARIMA has no daily cycle for {listed(flat)}: the readings cover too little of the day.")
     return models, notes
 
 
@@ -118,10 +120,14 @@ class _LeastSquares:
     def _best(self, p: int, q: int) -> tuple[float, Floats]:
         """The sum of squared shocks, and the free numbers that give it."""
         if (p, q) not in self._found:
-            below = [(self._best(p - 1, q), p - 1)] if p else []
-            below += [(self._best(p, q - 1), p + q - 1)] if q else []
-            (_, free), new_place = min(below, key=lambda fit: fit[0][0])
-            start = np.insert(free, new_place, 0.0)
+            starts = []
+            if p:
+                squares, free = self._best(p - 1, q)
+                starts.append((squares, np.insert(free, p - 1, 0.0)))
+            if q:
+                squares, free = self._best(p, q - 1)
+                starts.append((squares, np.append(free, 0.0)))
+            _, start = min(starts, key=itemgetter(0))
             fit = least_squares(self._shocks, start, method="lm", ftol=1e-6, max_nfev=_MOST_EVALUATIONS, args=(p,))
             self._found[p, q] = 2 * float(fit.cost), fit.x
         return self._found[p, q]
@@ -147,7 +153,8 @@ def _harmonics(hour: Floats) -> int:
     """As many as the readings pin down: waves fitted to part of a day swing wildly in the rest of it."""
     seen = np.flatnonzero(np.bincount(hour.astype(int)) >= 2)
     widest_gap = int(np.diff(seen, append=seen[0] + 24).max()) if len(seen) else 24
-    return min(HARMONICS, 11 // widest_gap, len(hour) // _CHANGES_PER_COEFFICIENT)
+    # The shortest wave must be longer than two such gaps.
+    return min(HARMONICS, 23 // (2 * widest_gap), len(hour) // _CHANGES_PER_COEFFICIENT)
 
 
 def _waves(hour: Floats, harmonics: int) -> Floats:

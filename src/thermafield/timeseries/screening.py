@@ -28,9 +28,10 @@ def correlations(
             x, y = (pd.DataFrame(pair).rank().to_numpy() if method == "spearman" else pair).T
             r = _pearson(x, y)
             t, p = _significance(r, len(x))
-            memory = float(np.clip(_pearson(x[1:], x[:-1]) * _pearson(y[1:], y[:-1]), 0, 1))
-            effective = len(x) * (1 - memory) / (1 + memory)
-            rows.append((factor, target, len(x), r, t, p, stars(p), effective, _significance(r, effective)[1]))
+            autocorrelation = float(np.clip(_pearson(x[1:], x[:-1]) * _pearson(y[1:], y[:-1]), 0, 1))
+            effective_count = len(x) * (1 - autocorrelation) / (1 + autocorrelation)
+            _, effective_p = _significance(r, effective_count)
+            rows.append((factor, target, len(x), r, t, p, stars(p), effective_count, effective_p))
     return pd.DataFrame(rows, columns=columns)
 
 
@@ -45,6 +46,7 @@ def _pearson(x: Floats, y: Floats) -> float:
 
 
 def _significance(r: float, count: float) -> tuple[float, float]:
+    """Student's t and its two-sided p."""
     if not count > 2:
         return np.nan, np.nan
     t = r * np.sqrt((count - 2) / max(1 - r**2, np.finfo(float).tiny ** 0.5))

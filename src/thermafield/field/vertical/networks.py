@@ -34,10 +34,6 @@ class NetworkLearner:
     def _predictor(self) -> Predictor:
         return Predictor(self.network)
 
-    def __reduce__(self) -> tuple[type["NetworkLearner"], tuple[Network]]:
-        # Worker processes get the weights, and not the compiled predictor.
-        return NetworkLearner, (self.network,)
-
 
 def untrained(name: str, sensors: int, outputs: int, settings: VerticalSettings, seed: int = 0) -> Network:
     """Its head is zero, so it starts out as the constant offset."""

@@ -47,7 +47,8 @@ def directions(readings: xr.Dataset) -> list[Item]:
             for tolerance, colour in zip(TOLERANCES, SERIES, strict=False)
             if len(own := along[along["tolerance"] == tolerance])
         ]
-        figures += [figure(traces, *_AXIS_TITLES, f"Along {axis}", height=260, layout=_FROM_ZERO)] if traces else []
+        if traces:
+            figures.append(figure(traces, *_AXIS_TITLES, f"Along {axis}", height=260, layout=_FROM_ZERO))
     return [
         "Where the semivariance at one distance differs much between the axes, one range cannot serve them all, "
         "and the auto method should beat the paper's kriging.",

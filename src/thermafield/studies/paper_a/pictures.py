@@ -21,6 +21,8 @@ from thermafield.report.colours import AMOUNT, DIFFERENCE, INK
 from thermafield.report.figures import figure, heatmap, label, points
 from thermafield.studies.result import Item, Table
 
+METRES_IN_FULL = {"xaxis": {"exponentformat": "none"}, "yaxis": {"exponentformat": "none"}}
+"""A layout for plans. Plotly would shorten a northing of 5,181,000 m to 5.181M."""
 _SLICES = 6
 _GUTTER = 2
 _PANEL_PIXELS = 56
@@ -39,7 +41,7 @@ def gradients(model: Reconstructor, readings: xr.Dataset) -> list[Item]:
     return [
         f"dT/dz across the house at x = {x:z,.1f} m, from {model.name} (the paper's figure 5). "
         "Red air warms with height.",
-        _panels(panels, hours, list(cuts), _limit(panels), "°C/m", first),
+        _panels(panels, hours, list(cuts), _colour_limit(panels), "°C/m", first),
         Table("gradient", "The sections' values", _long(cuts, "gradient"), shown=False),
     ]
 
@@ -57,7 +59,7 @@ def day_slices(model: Reconstructor, readings: xr.Dataset) -> list[Item]:
     panels = {
         day: (cut["temperature"] - means[day]).transpose("time", "x", "z", "y").to_numpy() for day, cut in cuts.items()
     }
-    limit, places = max(map(_limit, panels.values())), [f"x = {metres:,.1f}" for metres in x]
+    limit, places = max(map(_colour_limit, panels.values())), [f"x = {metres:,.1f}" for metres in x]
     for day, cut in cuts.items():
         hours = [f"{hour} · {mean:.1f} °C" for hour, mean in zip(_hours(cut), means[day].to_numpy(), strict=True)]
         items.append(_panels(panels[day], hours, places, limit, "°C", cut, day))
@@ -82,7 +84,8 @@ def variance(model: Reconstructor, readings: xr.Dataset) -> list[Item]:
         shades = heatmap(
             found["x"], found["y"], found["kriging_variance"][0, 0], "°C²", AMOUNT, (0, most), zsmooth="best"
         )
-        items.append(figure([shades, points(near[:, 0], near[:, 1], colour=INK)], "x (m)", "y (m)", title, height=260))
+        dots = points(near[:, 0], near[:, 1], colour=INK)
+        items.append(figure([shades, dots], "x (m)", "y (m)", title, height=260, layout=METRES_IN_FULL))
     return [*items, Table("variance", "The maps' values", _long(maps, "kriging_variance", "std"), shown=False)]
 
 
@@ -94,7 +97,8 @@ def _days(readings: xr.Dataset) -> dict[str, Ints]:
     except InputError:
         fullest = str(pd.Series(np.isfinite(placed_sensors(readings).values).sum(axis=1)).groupby(dates).sum().idxmax())
         chosen = {fullest: fullest}
-    if (step_of(readings) or pd.Timedelta.max) > pd.Timedelta("2h"):
+    step = step_of(readings)
+    if step is None or step > pd.Timedelta("2h"):
         return {day: np.flatnonzero(dates == date) for day, date in chosen.items()}
     return {day: rows_through_day(readings, date) for day, date in chosen.items()}
 
@@ -104,7 +108,8 @@ def _hours(cut: xr.Dataset) -> list[str]:
     return ["24:00" if time.date() > times[0].date() else f"{time:%H:%M}" for time in times]
 
 
-def _limit(panels: Floats) -> float:
+def _colour_limit(panels: Floats) -> float:
+    """The end of a colour scale around zero, which a few extreme cells do not stretch."""
     sizes = np.abs(panels[np.isfinite(panels)])
     return max(float(np.quantile(sizes, 0.995)), 0.01) if len(sizes) else 1.0
 
@@ -142,5 +147,6 @@ def _panels(
 
 
 def _long(cuts: Mapping[str, xr.Dataset], *variables: str) -> pd.DataFrame:
+    """A row for each time and cell of all the cuts."""
     tables = [cut.assign_coords(time=local_times(cut)).to_dataframe().reset_index() for cut in cuts.values()]
     return pd.concat(tables)[["time", *AXES, *variables]].dropna().round(dict.fromkeys([*AXES, *variables], 4))

@@ -12,9 +12,9 @@ from thermafield.quality.cleaning import Outliers, iqr_outliers, sigma_outliers
 from thermafield.report.blocks import caption
 from thermafield.report.colours import MUTED, SERIES
 from thermafield.report.figures import figure, label, points
-from thermafield.studies.result import Item, Table
+from thermafield.studies.paper_a.pictures import METRES_IN_FULL
+from thermafield.studies.result import MOST_ROWS_SHOWN, Item, Table
 
-_MOST_ROWS_SHOWN = 40
 _RULES = {"sigma": "the 3σ rule", "iqr": "the IQR rule", "checks": "no further rule"}
 
 
@@ -25,17 +25,17 @@ def layout(readings: xr.Dataset) -> list[Item]:
     sensors["role"] = sensors["sensor"].map(roles).fillna("other")
     colours = {"canopy": SERIES[2], "mast": SERIES[1], "other": MUTED}
 
-    def seen_along(upward: str, title: str) -> Item:
+    def view(upward: str, title: str) -> Item:
         traces = [
             points(group["x"], group[upward], str(role), colours[str(role)], text=[*map(label, group["sensor"])])
             for role, group in sensors.groupby("role")
         ]
-        return figure(traces, "x (m)", f"{upward} (m)", title, height=240)
+        return figure(traces, "x (m)", f"{upward} (m)", title, height=240, layout=METRES_IN_FULL)
 
     return [
         found.sentence(),
-        seen_along("y", "From above"),
-        seen_along("z", "From the side"),
+        view("y", "From above"),
+        view("z", "From the side"),
         Table("layout", "Positions and roles", sensors[["sensor", *AXES, "role"]], shown=False),
     ]
 
@@ -70,7 +70,7 @@ def screening(readings: xr.Dataset) -> list[Item]:
     return [
         f"Pearson's r between canopy and mast sensors runs from {pairs['r'].min():.3f} to {pairs['r'].max():.3f}. "
         "The daily or yearly cycle makes most of that, so a high r says little about how well a model will do.",
-        Table("screening", "Pearson's r (the paper's table 4)", shown, 4, shown=len(shown) <= _MOST_ROWS_SHOWN),
+        Table("screening", "Pearson's r (the paper's table 4)", shown, 4, shown=len(shown) <= MOST_ROWS_SHOWN),
         caption(
             "*** p < 0.001, ** p < 0.01, * p < 0.05, with time steps taken as independent. "
             "The full table adds a p that allows for their autocorrelation."

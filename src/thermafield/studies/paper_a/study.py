@@ -36,8 +36,11 @@ def study_a(
     `name` heads the page where the site has none, and `settings` are those of `VerticalSettings`.
     """
     require_positions(readings)
-    for network in networks or [""]:
+    if not networks:
+        raise InputError("At least one vertical model is needed.")
+    for network in networks:
         require_known(network)
+    # A mistake in these is refused now, and not after minutes of training.
     VerticalSettings.of(settings)
     reconstructor(method)
     readings, main, models = checked(readings), networks[0], list(dict.fromkeys([*BASELINES, *networks]))

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
+from thermafield.core.arrays import evenly
 from thermafield.core.clock import local_times
 from thermafield.evaluate import vertical_checks
 from thermafield.evaluate.vertical import VerticalComparison, compare_on_subsets
@@ -15,10 +16,9 @@ from thermafield.evaluate.weather import day_types
 from thermafield.report.blocks import caption, columns
 from thermafield.report.colours import COLD, INK, MUTED, WARM
 from thermafield.report.figures import bars, figure, line, points
-from thermafield.studies.result import Item, Table
+from thermafield.studies.result import MOST_ROWS_SHOWN, Item, Table
 
 _MOST_SENSORS_DRAWN = 6
-_MOST_ROWS_SHOWN = 40
 _MOST_POINTS = 1_500
 _LARGE = f"“Share large” is the share of errors above {vertical_checks.LARGE_ERROR:g} °C."
 
@@ -47,10 +47,11 @@ def models(comparison: VerticalComparison, readings: xr.Dataset) -> list[Item]:
 def subsets(readings: xr.Dataset, names: Sequence[str], settings: Mapping[str, Any]) -> list[Item]:
     scores = compare_on_subsets(readings, names, **settings)
     wide = scores.pivot(index=["subset", "start"], columns="model", values="rmse")[list(names)].reset_index()
+    dates = wide["start"].str.partition("T")[0]
     return [
         "The record is cut into eight consecutive subsets. Each is split 8:1:1 and trained on by itself, "
         "so these errors show what an eighth of the record can teach, and how much one period differs from another.",
-        Table("subsets_rmse", "RMSE in °C on each subset's test part", wide.assign(start=wide["start"].str[:10])),
+        Table("subsets_rmse", "RMSE in °C on each subset's test part", wide.assign(start=dates)),
         caption(
             "A network with the offset's very error learnt nothing that held there, and the offset answers for it."
         ),
@@ -62,7 +63,7 @@ def fits(comparison: VerticalComparison, model: str, readings: xr.Dataset) -> li
     table, names = vertical_checks.sensor_fits(comparison, model), list(comparison.layout.masts)
     estimate, truth = comparison.estimates[model], comparison.truth
     by_height = table.sort_values("z", ascending=False, kind="stable")
-    drawn = by_height.iloc[np.unique(np.linspace(0, len(table) - 1, _MOST_SENSORS_DRAWN).round().astype(int))]
+    drawn = by_height.iloc[evenly(np.arange(len(table)), _MOST_SENSORS_DRAWN)]
     every, scatters = slice(None, None, 1 + len(truth) // _MOST_POINTS), []
     for sensor, z in zip(drawn["sensor"], drawn["z"], strict=True):
         observed, predicted = truth[every, names.index(sensor)], estimate[every, names.index(sensor)]
@@ -83,7 +84,7 @@ def fits(comparison: VerticalComparison, model: str, readings: xr.Dataset) -> li
     share = vertical_checks.share_of_large_errors(estimate, truth)
     return [
         f"On the test part, {share:.1%} of {model}'s errors are above {vertical_checks.LARGE_ERROR:g} °C.",
-        Table("sensor_fits", "Predicted against observed", table, shown=len(table) <= _MOST_ROWS_SHOWN),
+        Table("sensor_fits", "Predicted against observed", table, shown=len(table) <= MOST_ROWS_SHOWN),
         caption(_LARGE),
         columns(*scatters),
         caption("The paper's figure 4. The grey line is where prediction and observation are equal."),

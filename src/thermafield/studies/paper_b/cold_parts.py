@@ -18,12 +18,14 @@ from thermafield.report.site_maps import SiteMaps, pin
 from thermafield.studies.result import Item, Table
 
 _MAP_CELLS = 8000
+_STEADY = 0.8
+"""A sensor with fewer readings than this share of the fullest one's is not chosen for the forecasts."""
 
 
 def coldest_sensor(found: ColdSpots, readings: xr.Dataset) -> str:
     """The sensor at the coldest place or, if it missed much of the record, the one most often coldest of the rest."""
     counts = readings["temperature"].count("time").to_numpy()
-    steady = found.sensors[counts >= 0.8 * counts.max()]
+    steady = found.sensors[counts >= _STEADY * counts.max()]
     if found.cold.spot and found.cold.spot.place.sensor in steady["sensor"].tolist():
         return found.cold.spot.place.sensor
     return str(steady.sort_values(["days_coldest", "lowest"], ascending=[False, True])["sensor"].iloc[0])

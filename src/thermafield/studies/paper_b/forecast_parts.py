@@ -21,6 +21,7 @@ TUNED = "gwo-bilstm"
 CONTROLS = ("bilstm", "lstm", "pso-bp")
 _SCORES = ["rmse", "mape", "r2", "mse", "mae", "coverage", "count"]
 _DAYS_DRAWN = 2
+_COLOURS = {"observed": INK, TUNED: SERIES[1], "bilstm": SERIES[2], "lstm": SERIES[3], "pso-bp": SERIES[0]}
 
 
 def comparison(result: ForecastEvaluation, models: Mapping[str, Forecaster], readings: xr.Dataset) -> list[Item]:
@@ -28,8 +29,8 @@ def comparison(result: ForecastEvaluation, models: Mapping[str, Forecaster], rea
     drawn = {label: models[label] for label in (TUNED, *CONTROLS) if label in result.backtests}
     days, tested = day_numbers(readings), _tested(result, readings)
     dates, counts = np.unique(days[tested], return_counts=True)
-    fullest = dates[np.convolve(counts, np.ones(_DAYS_DRAWN))[: len(dates)].argmax()]
-    rows = np.flatnonzero(_after(result, readings) & (days <= fullest) & (days > fullest - _DAYS_DRAWN))
+    last_drawn = int(pd.Series(counts, dates).rolling(_DAYS_DRAWN, min_periods=1).sum().idxmax())
+    rows = np.flatnonzero(_after(result, readings) & (days <= last_drawn) & (days > last_drawn - _DAYS_DRAWN))
     minutes = table["lead_minutes"].min()
     curves = _curves(drawn, readings, rows, minutes)
     return [
@@ -115,10 +116,8 @@ def _curves(models: Mapping[str, Forecaster], readings: xr.Dataset, origins: Int
 
 
 def _drawn(curves: pd.DataFrame, title: str, about: str, height: int) -> str:
-    colours = {"observed": INK} | dict(
-        zip((TUNED, *CONTROLS), (SERIES[1], SERIES[2], SERIES[3], SERIES[0]), strict=True)
-    )
     traces = [
-        line(curves["time"], curves[name], name, colours[name], line={"width": 1.4}) for name in curves.columns[1:]
+        line(curves["time"], curves[name], name, _COLOURS[name], line={"width": 1.4})
+        for name in curves.columns.drop("time")
     ]
     return figure(traces, y="°C", title=title, caption=about, height=height)

@@ -15,6 +15,7 @@ from thermafield.report.figures import bars, figure, level, line, points
 from thermafield.studies.result import Item, Table
 
 _FUSED_ROWS = 30
+_Z95 = 1.96
 
 
 def cleaning(readings: xr.Dataset, training: slice, sigma: bool) -> list[Item]:
@@ -36,13 +37,15 @@ def cleaning(readings: xr.Dataset, training: slice, sigma: bool) -> list[Item]:
 
 
 def arima(checks: dict[str, ArimaCheck], sensor: str, readings: xr.Dataset) -> list[Item]:
-    table, sensor = arima_table(checks), sensor if sensor in checks else next(iter(checks))
+    table = arima_table(checks)
+    if sensor not in checks:
+        sensor = next(iter(checks))
     grids = pd.DataFrame(
         [(name, *model.order, model.aic) for name, check in checks.items() for model in check.grid],
         columns=["sensor", "p", "q", "aic"],
     )
     partial = pd.DataFrame({"lag": np.arange(PARTIAL_LAGS) + 1, "pacf": checks[sensor].partial_autocorrelations()})
-    chance = 1.96 / np.sqrt(max(1, np.isfinite(checks[sensor].changes).sum()))
+    chance = _Z95 / np.sqrt(max(1, np.isfinite(checks[sensor].changes).sum()))
     return [
         "Each model is a daily cycle with ARIMA errors, fitted to the first 70 % of its sensor's readings. One step "
         f"ahead in the rest, it beats persistence for {(table['rmse'] < table['persistence_rmse']).sum()} of "
