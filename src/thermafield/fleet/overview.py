@@ -5,8 +5,9 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from thermafield.advice.wording import amount, per_cent
+from thermafield.advice.wording import per_cent
 from thermafield.core.units import TemperatureDisplay
+from thermafield.core.wording import amount
 from thermafield.fleet.result import Fleet, House
 from thermafield.fleet.standing import FAULTY_SHARE, Standing
 from thermafield.report.blocks import Block, Link, Tile, callout, details, link, table, tiles

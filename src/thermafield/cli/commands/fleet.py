@@ -25,8 +25,8 @@ def command(
 
     One overview ranks them by frost risk, unevenness and sensor health.
     """
-    from thermafield.advice.wording import amount
     from thermafield.core.units import TemperatureDisplay
+    from thermafield.core.wording import amount
     from thermafield.fleet.cluster import Cluster
     from thermafield.fleet.house import ReportOptions
     from thermafield.fleet.overview import leaders

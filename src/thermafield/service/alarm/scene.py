@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from datetime import datetime
 
-from thermafield.advice import wording
+from thermafield.core import wording
 from thermafield.core.units import TemperatureDisplay
 from thermafield.service.config import Alerts
 from thermafield.service.house import House

@@ -57,7 +57,7 @@ class Analyst:
 
     def next_picture(self, run: Run) -> bool:
         """Makes the one that is most overdue, and says whether there was one."""
-        house = self._most_overdue("picture", PICTURE_AT_MOST_EVERY, lambda house: (house.setup, house.arrivals))
+        house = self._most_overdue(lambda models: models.picture, PICTURE_AT_MOST_EVERY, _news)
         if house:
             models = self.models[house.name]
             models.picture.interval = PICTURE_EVERY
@@ -70,7 +70,7 @@ class Analyst:
         return house is not None
 
     def next_outlook(self, run: Run) -> bool:
-        house = self._most_overdue("outlook", 0.0, self._outlook_basis)
+        house = self._most_overdue(lambda models: models.outlook, 0.0, self._outlook_basis)
         if house:
             models = self.models[house.name]
             models.outlook.interval = OUTLOOK_EVERY
@@ -85,7 +85,7 @@ class Analyst:
         return house is not None
 
     def next_training(self, run: Run) -> bool:
-        house = self._most_overdue("training", _LAYOUT_SETTLES, _layout)
+        house = self._most_overdue(lambda models: models.training, _LAYOUT_SETTLES, _layout)
         if house:
             models = self.models[house.name]
             models.training.interval = TRAINING_AT_MOST_EVERY
@@ -99,9 +99,12 @@ class Analyst:
                     models.verdicts = {"outlook": reason}
         return house is not None
 
-    def _most_overdue(self, job: str, least: float, basis: Callable[[House], object]) -> House | None:
+    def _most_overdue(
+        self, turn_of: Callable[[Models], _Turn], least: float, basis: Callable[[House], object]
+    ) -> House | None:
+        """It counts as that house's turn. A change in `basis` makes a job due again after `least` seconds."""
         now = self._clock()
-        turns: dict[House, _Turn] = {house: getattr(self.models[name], job) for name, house in self._houses.items()}
+        turns = {house: turn_of(self.models[name]) for name, house in self._houses.items()}
         house = min(turns, key=lambda house: turns[house].wait(now, basis(house), least))
         if turns[house].wait(now, basis(house), least) > 0:
             return None
@@ -120,7 +123,12 @@ class Analyst:
         return self._folder / house.name
 
 
+def _news(house: House) -> object:
+    return house.setup, house.arrivals
+
+
 def _layout(house: House) -> object:
+    """What calls for new models when it changes."""
     reported = [name for name, track in house.watched().items() if track.time > 0]
     return house.setup.places, house.setup.site.timezone, house.retired, reported, house.imports, bool(house.latest())
 

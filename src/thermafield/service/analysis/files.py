@@ -12,10 +12,12 @@ from thermafield.core.site import Site
 from thermafield.core.units import TemperatureDisplay
 from thermafield.field.export import write_field
 from thermafield.field.registry import reconstructor
+from thermafield.forecast.ahead_files import read_ahead
 from thermafield.io.csv_out import write_csv
 from thermafield.io.database import stored_readings
 from thermafield.io.export import read_long
 from thermafield.quality.limits import flag_of_value
+from thermafield.report.site_report import write_report
 from thermafield.service.analysis.window import whole_record
 from thermafield.service.inputs.readings import OUTSIDE
 
@@ -38,9 +40,7 @@ def write_download(folder: Path, path: Path, since: float, site: Site, display: 
     if path.suffix == ".nc":
         write_field(model, readings, path, _spacing(readings))
     else:
-        from thermafield.report.site_report import write_report
-
-        write_report(readings, path, model, display=display)
+        write_report(readings, path, model, display=display, ahead=read_ahead(folder, readings))
 
 
 def read_upload(path: Path, folder: Path, site: Site, sensors: pd.DataFrame | None) -> tuple[pd.DataFrame, list[str]]:

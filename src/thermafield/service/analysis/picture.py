@@ -1,6 +1,5 @@
 """The house now: its map, its coldest and warmest place, estimates for absent sensors, and sensors in doubt."""
 
-import pickle
 from dataclasses import replace
 from pathlib import Path
 
@@ -17,7 +16,8 @@ from thermafield.core.schema import notes_of, sensor_names, site_of
 from thermafield.field.base import Reconstructor
 from thermafield.field.registry import reconstructor
 from thermafield.quality.checks import usable
-from thermafield.service.analysis.results import Extreme, Layers, Map, MapModel, Picture, Present, Suspect
+from thermafield.service.analysis.map_files import open_map
+from thermafield.service.analysis.results import Extreme, Layers, Map, MapFile, MapModel, Picture, Present, Suspect
 from thermafield.service.analysis.window import STEPS, as_trained, recent_readings
 
 CONTEXT = pd.Timedelta("36h")
@@ -26,7 +26,7 @@ _FEWEST_FROZEN = 12
 _MAP_CELLS = 4000
 _MOST_LAYERS = 5
 
-_open_models: dict[Path, tuple[str, Reconstructor]] = {}
+_open_models: dict[Path, tuple[MapFile, Reconstructor | None]] = {}
 
 
 def take_picture(present: Present, trained: MapModel | None) -> Picture:
@@ -36,28 +36,34 @@ def take_picture(present: Present, trained: MapModel | None) -> Picture:
     if not working.any():
         return Picture(present.time, suspects=suspects, notes=["No sensor has a sound reading."])
     reason = why_no_map(readings, working)
-    if trained and (known := as_trained(readings, trained.sensors)) is not None:
-        readings, model = known, _opened(present.folder, trained)
+    model = _opened(present.folder, trained.file) if trained else None
+    if trained and model and (known := as_trained(readings, trained.sensors)) is not None:
+        readings = known
     elif reason:
         return Picture(present.time, suspects=suspects)
     else:
         # Until training has caught up with a new or a moved sensor, the last day has to do.
         model = reconstructor().fit(readings)
     last = model.fill(readings).isel(time=-1)
-    estimates = zip(sensor_names(readings), last["temperature"].values, last["estimated"].values, strict=True)
-    gone = {present.live_names.get(name, name): value if estimated else None for name, value, estimated in estimates}
-    virtual = {name: round(float(value), 2) for name, value in gone.items() if value is not None}
+    virtual = _virtual(last, present)
     if reason:
         return Picture(present.time, virtual=virtual, suspects=suspects)
     coldest, warmest = (_extreme(readings, model, warmest) for warmest in (False, True))
     return Picture(present.time, coldest, warmest, _map(readings, model), virtual, suspects, notes_of(last))
 
 
-def _opened(site: Path, trained: MapModel) -> Reconstructor:
+def _opened(site: Path, file: MapFile) -> Reconstructor | None:
     """A model learns how to stand in for a sensor when it is first missing, so it is kept between pictures."""
-    if site not in _open_models or _open_models[site][0] != trained.version:
-        _open_models[site] = trained.version, pickle.loads(trained.model)
+    if site not in _open_models or _open_models[site][0] != file:
+        _open_models[site] = file, open_map(file)
     return _open_models[site][1]
+
+
+def _virtual(frame: xr.Dataset, present: Present) -> dict[str, float]:
+    """The estimates in a filled frame. A sensor that moved has several columns, and its last one counts."""
+    columns = {present.live_names.get(name, name): column for column, name in enumerate(sensor_names(frame))}
+    values, estimated = frame["temperature"].values, frame["estimated"].values
+    return {name: round(float(values[column]), 2) for name, column in columns.items() if estimated[column]}
 
 
 def _suspects(readings: xr.Dataset, present: Present) -> dict[str, Suspect]:

@@ -3,7 +3,6 @@
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
-from uuid import uuid4
 
 import pandas as pd
 import xarray as xr
@@ -107,13 +106,19 @@ class Tonight:
 
 
 @dataclass(frozen=True)
+class MapFile:
+    path: Path
+    digest: str
+
+
+@dataclass(frozen=True)
 class MapModel:
-    model: bytes
-    """Pickled, and only ever passed between the service's own processes."""
+    """Where the map's trained model is, and what it was trained on."""
+
+    file: MapFile
     sensors: xr.Dataset
     step: pd.Timedelta
     learnt_until: float
-    version: str = field(default_factory=lambda: uuid4().hex)
 
 
 @dataclass(frozen=True)

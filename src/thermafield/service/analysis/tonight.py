@@ -1,6 +1,5 @@
 """The frost outlook of a house, from its saved forecaster."""
 
-import pickle
 from pathlib import Path
 
 import pandas as pd
@@ -8,6 +7,7 @@ import pandas as pd
 from thermafield.advice.outlook import outlook, through_the_morning
 from thermafield.core.errors import InputError
 from thermafield.core.units import TemperatureDisplay
+from thermafield.service.analysis.map_files import open_map
 from thermafield.service.analysis.results import Fan, MapModel, Present, Tonight
 from thermafield.service.analysis.training import saved_forecaster
 from thermafield.service.analysis.window import as_trained, known_ahead, recent_readings, seconds_of
@@ -18,11 +18,12 @@ CONTEXT = pd.Timedelta("25D")
 def look_ahead(present: Present, models: Path, map_model: MapModel | None, display: TemperatureDisplay) -> Tonight:
     if (saved := saved_forecaster(models)) is None:
         raise InputError("The forecast model is being trained.")
-    readings, reconstructor = recent_readings(present, CONTEXT, saved.model.step), "auto"
+    readings, reconstructor = recent_readings(present, CONTEXT, saved.model.step), None
     if map_model and (known := as_trained(readings, map_model.sensors)) is not None:
-        readings, reconstructor = known, pickle.loads(map_model.model)
+        reconstructor = open_map(map_model.file)
+        readings = known if reconstructor else readings
     horizon, ahead = through_the_morning(readings), known_ahead(present, readings)
-    found = outlook(readings, saved.model, horizon, ahead=ahead, reconstructor=reconstructor)
+    found = outlook(readings, saved.model, horizon, ahead=ahead, reconstructor=reconstructor or "auto")
     low, median, high = (found.course[name].round(2).tolist() for name in ("q05", "temperature", "q95"))
     return Tonight(
         time=present.time,

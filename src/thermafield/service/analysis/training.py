@@ -1,6 +1,5 @@
 """Training. A new model takes the old one's place only if it does no worse on recent readings that neither saw."""
 
-import pickle
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -10,6 +9,7 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
+from thermafield.core.arrays import evenly
 from thermafield.core.clock import step_of
 from thermafield.core.errors import InputError
 from thermafield.core.schema import sensor_names
@@ -17,9 +17,10 @@ from thermafield.evaluate.metrics import scores
 from thermafield.field.base import Reconstructor
 from thermafield.field.registry import reconstructor
 from thermafield.forecast.ahead import Ahead
-from thermafield.forecast.base import Forecaster, evenly
+from thermafield.forecast.base import Forecaster
 from thermafield.forecast.registry import forecaster, load_forecaster
 from thermafield.quality.checks import usable
+from thermafield.service.analysis.map_files import last_learnt, open_map, write_map
 from thermafield.service.analysis.results import MapModel, Present, Training
 from thermafield.service.analysis.window import (
     HORIZON,
@@ -36,6 +37,7 @@ from thermafield.service.analysis.window import (
 LONGEST_TRIAL = 24 * 3600.0
 _LIVE_ONLY = pd.Timedelta("365D")
 _FOLDS, _ORIGINS = 6, 48
+_TOO_EARLY = "Kept, since there are too few new readings to judge a new one by."
 
 Model = TypeVar("Model")
 
@@ -46,7 +48,7 @@ class Learnt(NamedTuple, Generic[Model]):
 
 
 def train(present: Present, models: Path, map_model: MapModel | None) -> Training:
-    """The forecaster is kept in the folder `models`, since it is slow to train. The map's model is returned."""
+    """Both models are kept in the folder `models`."""
     verdicts = {}
     try:
         readings = whole_record(present.folder)
@@ -55,9 +57,9 @@ def train(present: Present, models: Path, map_model: MapModel | None) -> Trainin
         readings = at_own_step(partial(recent_readings, present, _LIVE_ONLY))
     step, times = step_of(readings) or STEPS[0], seconds_of(readings)
     try:
-        map_model, verdicts["map"] = _train_map(readings, step, map_model)
+        map_model, verdicts["map"] = _train_map(readings, step, models, map_model)
     except InputError as error:
-        map_model, verdicts["map"] = None, str(error)
+        verdicts["map"] = str(error)
     try:
         verdicts["outlook"] = _train_forecaster(readings, step, models, known_ahead(present, readings))
     except InputError as error:
@@ -86,15 +88,15 @@ def contest(
         return Learnt(fit(readings), times[-1]), "Trained afresh."
     start = int(np.searchsorted(times, times[-1] - min(LONGEST_TRIAL, (times[-1] - old.until) / 2), side="right"))
     if start >= len(times) or times[start - 1] <= old.until:
-        return old, "Kept, since there are too few new readings to judge a new one by."
+        return old, _TOO_EARLY
     new = Learnt(fit(readings.isel(time=slice(start))), times[start - 1])
     old_error, new_error = error(old.model, readings, start), error(new.model, readings, start)
     if np.isnan(old_error) and np.isnan(new_error):
-        return old, "Kept, since there are too few new readings to judge a new one by."
+        return old, _TOO_EARLY
     figures = f"on the latest readings the new one was off by {new_error:.2f} °C and the old one by {old_error:.2f} °C"
-    return (
-        (new, f"Replaced: {figures}.") if new_error <= old_error or np.isnan(old_error) else (old, f"Kept: {figures}.")
-    )
+    if new_error <= old_error or np.isnan(old_error):
+        return new, f"Replaced: {figures}."
+    return old, f"Kept: {figures}."
 
 
 def _has_new_sensor(readings: xr.Dataset, since_row: int) -> bool:
@@ -102,12 +104,31 @@ def _has_new_sensor(readings: xr.Dataset, since_row: int) -> bool:
     return bool((heard[since_row:].any(axis=0) & ~heard[:since_row].any(axis=0)).any())
 
 
-def _train_map(readings: xr.Dataset, step: pd.Timedelta, trained: MapModel | None) -> tuple[MapModel, str]:
-    old: Learnt[Reconstructor] | None = None
-    if trained and trained.step == step and (known := as_trained(readings, trained.sensors)) is not None:
-        readings, old = known, Learnt(pickle.loads(trained.model), trained.learnt_until)
+def _train_map(
+    readings: xr.Dataset, step: pd.Timedelta, models: Path, trained: MapModel | None
+) -> tuple[MapModel, str]:
+    old = None
+    if trained is None:
+        old = _map_before_restart(readings, models)
+    elif trained.step == step and (known := as_trained(readings, trained.sensors)) is not None:
+        model = open_map(trained.file)
+        readings, old = known, Learnt(model, trained.learnt_until) if model else None
     winner, verdict = contest(readings, old, lambda part: reconstructor().fit(part), _map_error)
-    return MapModel(pickle.dumps(winner.model), heard_sensors(readings), step, winner.until), verdict
+    if trained and winner is old:
+        return trained, verdict
+    file = write_map(winner.model, winner.until, models, in_use=trained.file if trained else None)
+    return MapModel(file, heard_sensors(readings), step, winner.until), verdict
+
+
+def _map_before_restart(readings: xr.Dataset, models: Path) -> Learnt[Reconstructor] | None:
+    """The model that was in use, fitted again on the same period."""
+    until, times = last_learnt(models), seconds_of(readings)
+    if until is None or not times[0] <= until <= times[-1]:
+        return None
+    try:
+        return Learnt(reconstructor().fit(readings.sel(time=slice(pd.Timestamp(until, unit="s")))), until)
+    except InputError:
+        return None
 
 
 def _train_forecaster(readings: xr.Dataset, step: pd.Timedelta, models: Path, ahead: Ahead) -> str:

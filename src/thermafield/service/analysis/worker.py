@@ -4,6 +4,7 @@ import multiprocessing
 import os
 import pkgutil
 import signal
+import sys
 import warnings
 from multiprocessing.process import BaseProcess
 from typing import Any
@@ -11,6 +12,10 @@ from typing import Any
 from threadpoolctl import threadpool_limits
 
 from thermafield.core.errors import InputError, ThermafieldWarning
+
+# On Linux, workers are copies of one process that has imported these. They start at once, and share that memory.
+# xarray imports Dask at its first use wherever that is installed. A module that is absent is passed over.
+_PRELOADED = [f"{__package__}.picture", f"{__package__}.files", "thermafield.field.auto", "dask.array"]
 
 
 class JobError(Exception):
@@ -37,12 +42,7 @@ class Worker:
     def run(self, job: str, *arguments: object) -> Any:
         """Like `run_here`. The process starts on the first call."""
         if self._process is None or not self._process.is_alive():
-            context = multiprocessing.get_context("spawn")
-            self._pipe, theirs = context.Pipe()
-            process = context.Process(target=_serve, args=(theirs, self._niceness), daemon=True)
-            process.start()
-            theirs.close()
-            self._process = process
+            self._start()
         try:
             self._pipe.send((job, arguments))
             if not self._pipe.poll(self.timeout):
@@ -64,6 +64,18 @@ class Worker:
         if process:
             process.kill()
             process.join()
+
+    def _start(self) -> None:
+        if sys.platform == "linux":
+            context = multiprocessing.get_context("forkserver")
+            context.set_forkserver_preload(_PRELOADED)
+        else:
+            context = multiprocessing.get_context("spawn")
+        self._pipe, theirs = context.Pipe()
+        process = context.Process(target=_serve, args=(theirs, self._niceness), daemon=True)
+        process.start()
+        theirs.close()
+        self._process = process
 
 
 def _serve(pipe: Any, niceness: int) -> None:
