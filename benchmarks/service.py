@@ -19,7 +19,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 import psutil
-from service_harness import Served, simulated_site, until
+from service_harness import Client, Served, SocketClient, simulated_site, until
 
 from thermafield.io.database import Database
 from thermafield.service.analysis.results import Present
@@ -27,6 +27,7 @@ from thermafield.service.analysis.worker import Worker, run_here
 from thermafield.service.setup import read_setup
 
 SENSORS = [f"S{number:02}" for number in range(1, 25)]
+CLIENTS = {"a socket": SocketClient, "http.client": Client}
 
 
 def ingest(root: Path) -> None:
@@ -44,18 +45,19 @@ def ingest(root: Path) -> None:
             [{"sensor": SENSORS[n - 1], "time": stamps[at], "temperature": v} for at, n, v in rows]
         ).encode()
 
-    print("batch  senders  bare SQLite/s  service/s  ratio")
+    print("batch  senders  through       bare SQLite/s  service/s  ratio")
     with Served(root, [root / "site"]) as served, closing(Database(root / "bare")) as bare:
         # The first readings start the workers, whose imports would take a core from whichever side is being timed.
         served.client().post([{"sensor": name, "temperature": 5, "time": start - 1} for name in SENSORS])
         served.client().post([{"sensor": "now", "temperature": 5}])
         until(lambda: served.client().ask("GET", "/api/sites/site")[1]["training"])
 
-        def send(bodies: list[bytes]) -> int:
-            client = served.client()
+        def send(client: Client | SocketClient, bodies: list[bytes]) -> int:
             return sum(client.post(body)[1]["stored"] for body in bodies)
 
-        for size, senders in itertools.product((100, 1000, 10_000), (1, 4)):
+        for size, senders, through in itertools.product((100, 1000, 10_000), (1, 4), CLIENTS):
+            token = served.sending_token()
+            clients = [CLIENTS[through](served.port, token) for _ in range(senders)]
             rates = []
             for _ in range(5):
                 batches = [batch(size) for _ in range(min(200, 80_000 // size))]
@@ -67,10 +69,10 @@ def ingest(root: Path) -> None:
                     bare.connection.execute("COMMIT")
                 between = time.perf_counter()
                 with ThreadPoolExecutor(senders) as pool:
-                    assert sum(pool.map(send, [bodies[n::senders] for n in range(senders)])) == total
+                    assert sum(pool.map(send, clients, [bodies[n::senders] for n in range(senders)])) == total
                 rates.append((total / (between - began), total / (time.perf_counter() - between)))
             theirs, ours = map(statistics.median, zip(*rates, strict=True))
-            print(f"{size:5}  {senders:7}  {theirs:13,.0f}  {ours:9,.0f}  {ours / theirs:5.2f}")
+            print(f"{size:5}  {senders:7}  {through:12}  {theirs:13,.0f}  {ours:9,.0f}  {ours / theirs:5.2f}")
 
 
 def alert(root: Path) -> None:

@@ -97,6 +97,10 @@ class Served:
         until(lambda: answers(self.port))
         self.client().ask("GET", "/healthz")
 
+    def sending_token(self) -> str:
+        """A new one, with its whole allowance of requests."""
+        return self.client().ask("POST", "/api/tokens", {"role": "send", "name": "benchmark"})[1]["token"]
+
     def client(self) -> "Client":
         return Client(self.port, self.token)
 
@@ -124,3 +128,19 @@ class Client:
 
     def post(self, readings: object) -> tuple[int, Any]:
         return self.ask("POST", "/api/readings", readings)
+
+
+class SocketClient:
+    """Posts readings with as little work of its own as HTTP allows, so that the time is the service's."""
+
+    def __init__(self, port: int, token: str) -> None:
+        self._socket = socket.create_connection(("127.0.0.1", port))
+        self._socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        self._answers = self._socket.makefile("rb")
+        self._head = f"POST /api/readings HTTP/1.1\r\nHost: 127.0.0.1\r\nAuthorization: Bearer {token}\r\n".encode()
+
+    def post(self, body: bytes) -> tuple[int, Any]:
+        self._socket.sendall(b"%bContent-Length: %d\r\n\r\n%b" % (self._head, len(body), body))
+        status, *headers = iter(self._answers.readline, b"\r\n")
+        length = next(int(line.split()[1]) for line in headers if line.startswith(b"content-length:"))
+        return int(status.split()[1]), json.loads(self._answers.read(length))

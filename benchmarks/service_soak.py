@@ -171,7 +171,7 @@ def disk(root: Path, site: Path) -> bool:
 def fuzz(root: Path, _: Path) -> bool:
     simulated_site(root / "house", days=3, minutes=10)
     with Served(root, [root / "house"]) as served:
-        sender = served.client().ask("POST", "/api/tokens", {"role": "send", "name": "gateway"})[1]["token"]
+        sender = served.sending_token()
         # Real names, so that requests get past the first look-up, and no revoking of the tokens in use.
         names = {"site": "house", "token": sender, "number": 3}
         lines = [f'"path.{name}" = {json.dumps(value)}' for name, value in names.items()]

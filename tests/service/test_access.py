@@ -5,7 +5,7 @@ import socket
 
 import pytest
 
-from thermafield.service.web import guard
+from thermafield.service.web import guard, server
 
 OPEN = {("GET", "/healthz")}
 
@@ -90,6 +90,14 @@ def test_endless_headers_are_cut_off(web):
         assert connection.recv(100).startswith(b"HTTP/1.1 400")
 
 
+def test_connections_that_were_left_open_do_not_keep_readings_out(web, monkeypatch):
+    monkeypatch.setattr(server, "MOST_CONNECTIONS", 2)
+    address = ("127.0.0.1", web.nobody.base_url.port)
+    with socket.create_connection(address, timeout=60) as oldest, socket.create_connection(address):
+        assert web.send.post("/api/readings", json={"sensor": "A", "temperature": 5}).status_code == 200
+        assert oldest.recv(1) == b""
+
+
 def test_no_secret_is_in_a_page_a_log_or_a_database(make_rig, inbox, caplog):
     caplog.set_level("DEBUG", "apprise")
     inbox.status = 500
@@ -102,6 +110,7 @@ def test_no_secret_is_in_a_page_a_log_or_a_database(make_rig, inbox, caplog):
     rig.look()
     rig.service.beat()
     assert len(inbox.refused) == 2
+    assert rig.view.get("/api/status").json()["heartbeat"] == "It answered 500."
     seen = [rig.admin.get(path).text for method, path, _ in operations(rig) if method == "GET" and "backup" not in path]
     seen += [rig.admin.get("/").text, rig.admin.post("/sign-in", json=[rig.tokens["admin"]]).text, caplog.text]
     seen += [path.read_bytes().decode("latin-1") for path in rig.root.rglob("*.db*")]

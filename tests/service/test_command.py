@@ -34,7 +34,7 @@ def client(greeting, token):
 def test_first_start_a_kill_and_a_clean_stop(cli, tmp_path, inbox, until):
     site = tmp_path / "north"
     site.mkdir()
-    (tmp_path / "service.toml").write_text(f'[alerts]\nnotify = ["json://{inbox.host}"]\n', encoding="utf-8")
+    (tmp_path / "service.toml").write_text(f'[alerts]\nnotify = "json://{inbox.host}"\n', encoding="utf-8")
     inbox.status = 500
     with served(site, "--config", tmp_path / "service.toml", lines=5) as (process, greeting):
         admin, _, sender = tokens = re.findall(r"tf_[\w-]+", greeting)
@@ -101,6 +101,7 @@ def test_mistakes_on_the_command_line(cli, tmp_path):
             ("nowhere",): "no such folder",
             ("a/house", "b/house"): "same name",
             ("b/house", "--backup", "copy"): "no such database",
+            ("b/house", "--new-token", "admin"): "No service has run",
             ("a/house", "--port", taken.getsockname()[1]): "Cannot listen",
         }.items():
             run = cli("serve", *arguments)

@@ -2,6 +2,8 @@
 
 import io
 import os
+import pickle
+import tempfile
 
 import numpy as np
 import pandas as pd
@@ -10,6 +12,7 @@ import xarray as xr
 
 from thermafield.core.errors import InputError
 from thermafield.core.schema import make_readings
+from thermafield.service.analysis.map_files import open_map
 from thermafield.service.analysis.training import Learnt, contest
 from thermafield.service.analysis.worker import JobError, Worker, run_here
 
@@ -118,7 +121,7 @@ def test_a_new_model_replaces_the_old_only_if_it_is_no_worse_on_readings_that_ne
     assert seen == {"learnt": 96, "scored from": 96}
 
 
-def test_after_a_restart_the_saved_forecaster_is_the_one_to_beat(lived_in):
+def test_after_a_restart_the_models_that_were_in_use_are_the_ones_to_beat(lived_in):
     lived_in.analyse()
     lived_in.restart()
     lived_in.live(24)
@@ -127,9 +130,22 @@ def test_after_a_restart_the_saved_forecaster_is_the_one_to_beat(lived_in):
     for _ in range(2):
         lived_in.analyse()
         verdicts = lived_in.service.analyst.models["north"].verdicts
+        assert all("the new one was off by" in verdicts[part] for part in ("map", "outlook"))
         lived_in.live(24)
-    assert all("the new one was off by" in verdicts[part] for part in ("map", "outlook"))
-    assert len(list((lived_in.root / "state" / "models" / "north").iterdir())) == 1
+    saved = lived_in.root / "state" / "models" / "north"
+    assert len(list(saved.glob("*.npz"))) == 1
+    assert len(list(saved.glob("map-*"))) <= 2
+
+
+def test_a_map_model_that_changed_on_the_disk_is_not_opened_and_the_map_goes_on(lived_in):
+    assert lived_in.service.analyst.next_training(run_here)
+    file = lived_in.service.analyst.models["north"].map_model.file
+    assert open_map(file)
+    file.path.write_bytes(pickle.dumps("not a model"))
+    assert open_map(file) is None
+    lived_in.analyse()
+    assert lived_in.house.picture.map
+    assert lived_in.house.tonight
 
 
 def test_a_worker_that_dies_or_hangs_costs_one_call():
@@ -170,6 +186,13 @@ def test_downloads(lived_in, tmp_path):
     with xr.open_dataset(tmp_path / "field.nc") as field:
         assert float(field["temperature"].min()) == pytest.approx(1.0, abs=0.5)
     assert rig.admin.get(f"{LIVE}/backup").content.startswith(b"SQLite format 3")
+
+
+def test_a_download_that_is_not_sent_leaves_no_file_behind(web, tmp_path, monkeypatch, until):
+    (scratch := tmp_path / "scratch").mkdir()
+    monkeypatch.setattr(tempfile, "tempdir", str(scratch))
+    assert web.admin.get(f"{LIVE}/backup", headers={"Range": "bytes=99999999-"}).status_code == 416
+    until(lambda: not any(scratch.iterdir()), seconds=20)
 
 
 def test_a_dropped_export_keeps_all_25_hours_of_the_autumn_clock_change_and_raises_no_alert(web):

@@ -1,5 +1,6 @@
 """Readings over HTTP: what is stored, what is refused, and why."""
 
+from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime
 
 import pytest
@@ -7,6 +8,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from thermafield.io.database import stored_readings
+from thermafield.service.house import StorageError
+from thermafield.service.houses import store_together
 from thermafield.service.inputs.readings import Parser
 
 JSON = st.recursive(
@@ -43,6 +46,8 @@ BAD = {
     "must be like": [{"temperature": 5, "time": bad} for bad in ("10/02/2026", True, {})],
     "does not exist": [{"temperature": 5, "time": "2025-03-30 02:30"}],
     "came twice": [{"temperature": 5, "time": "2025-10-26 02:30"}],
+    "Call it `time`": [{"temperature": 5, "timestamp": "2026-02-10T10:00:00Z"}],
+    "Call it `unit`": [{"temperature": 30, "units": "F", "time": "2026-02-10T10:00:00Z"}],
     "unit": [{"temperature": 280, "unit": "K"}],
     "printable": [{"temperature": 5, "sensor": bad} for bad in (" ", "x" * 101, "a\nb")],
     "names its sensor": [{"temperature": 5, "sensor": 7}],
@@ -99,6 +104,33 @@ def test_with_several_sites_a_reading_says_where_it_belongs(make_rig):
     batch = [{"sensor": "A", "temperature": 4 + n, "site": site} for n, site in enumerate(("south", None, "north"))]
     assert "needs a `site`" in rig.send.post("/api/readings", json=batch).json()["refused"][0]["reason"]
     assert {site["site"]: site["coldest"] for site in rig.view.get("/api/sites").json()} == {"north": 6, "south": 4}
+    assert "needs a `site`" in rig.view.get("/api/sites/south").json()["last_refused"][0]["reason"]
+
+
+def test_batches_that_share_a_commit_keep_their_own_receipts_and_failures(make_rig):
+    rig = make_rig(others=["south"])
+    north = {"site": "north", "sensor": "A", "temperature": 5.0, "time": rig.clock.now}
+    bodies = [[north], [north, north | {"sensor": "B"}], [north | {"temperature": 9.0}], [north | {"site": "south"}]]
+    rig.service.houses["south"]._database.connection.execute("PRAGMA query_only=1")
+    *receipts, failure = store_together([rig.service.houses.notice(body, "test") for body in bodies])
+    assert [(each.stored, each.repeated, len(each.refused)) for each in receipts] == [(1, 0, 0), (1, 1, 0), (0, 0, 1)]
+    assert isinstance(failure, StorageError)
+
+
+def test_senders_at_the_same_time_are_each_answered_for_their_own_readings(web):
+    def send(count):
+        batch = [{"sensor": f"n{count}", "temperature": 5, "time": web.clock.now - ago} for ago in range(count)]
+        return web.send.post("/api/readings", json=batch).json()["stored"]
+
+    with ThreadPoolExecutor(8) as senders:
+        assert list(senders.map(send, range(1, 41))) == list(range(1, 41))
+    assert len(stored(web)) == sum(range(1, 41))
+
+
+def test_a_devices_name_is_replaced_in_any_letter_case(make_rig):
+    rig = make_rig(names={"0316A27B44FF": "A"})
+    rig.report(**{"0316a27b44ff": 5.0})
+    assert rig.house.latest() == {"A": 5.0}
 
 
 def test_limits_of_size_nesting_and_sensors(web):
@@ -109,8 +141,9 @@ def test_limits_of_size_nesting_and_sensors(web):
     assert post(b" " * (2 * 1024**2 + 1)) == 413
     assert post(iter([b" " * 1024**2] * 3)) == 413
     assert post(b"[" * 100_000) == post(b"\xff") == post(b"") == 400
-    receipt = web.send.post("/api/readings", json=[{"sensor": f"n{n}", "temperature": 5} for n in range(600)]).json()
-    assert (receipt["stored"], len(receipt["refused"])) == (496, 104)
+    receipt = web.send.post("/api/readings", json=[{"sensor": f"n{n}", "temperature": 5} for n in range(2100)]).json()
+    assert (receipt["stored"], len(receipt["refused"])) == (1996, 104)
+    assert web.nobody.post("/sign-in", json={"token": "x" * 5000}).status_code == 413
     assert post(b'\xef\xbb\xbf{"sensor": "A", "temperature": 5}') == 200
 
 

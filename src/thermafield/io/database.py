@@ -5,9 +5,8 @@ however much lies before it.
 """
 
 import sqlite3
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from contextlib import AbstractContextManager
-from functools import cache
 from itertools import chain, islice
 from pathlib import Path
 
@@ -38,7 +37,7 @@ Row = tuple[int, int, float]
 """Time, series and value."""
 
 _ROW_TYPE = np.dtype([("time", np.int64), ("series", np.int32), ("value", np.float64)])
-_ROWS_IN_A_STATEMENT = 1024
+_ROWS_IN_A_STATEMENT = 1000
 _ROWS_AT_A_TIME = 250_000
 _LAST_TIME = np.iinfo(np.int64).max
 _SAME_VALUE = 1e-6
@@ -76,8 +75,8 @@ def stored_readings(
                 query += f" AND series IN ({','.join(str(row[0]) for row in series if row[2] == variable)})"
             cursor, parts = database.execute(query, (round(since * 1000), round(until * 1000))), [rows]
             while len(part := np.fromiter(islice(cursor, _ROWS_AT_A_TIME), _ROW_TYPE)):
-                parts.append(_thinned(part, every))
-            rows = _thinned(np.concatenate(parts), every)
+                parts.append(_nearest_to_frames(part, every))
+            rows = _nearest_to_frames(np.concatenate(parts), every)
     about = pd.DataFrame(series, columns=["id", "sensor", "variable", "until"])
     which = pd.Index(about["id"]).get_indexer(pd.Index(rows["series"]))
     counted = rows["time"] < about["until"].to_numpy(np.int64)[which]
@@ -92,7 +91,7 @@ def stored_readings(
     )
 
 
-def _thinned(rows: NDArray[np.void], every: pd.Timedelta | None) -> NDArray[np.void]:
+def _nearest_to_frames(rows: NDArray[np.void], every: pd.Timedelta | None) -> NDArray[np.void]:
     if every is None or not len(rows):
         return rows
     step = every // pd.Timedelta(milliseconds=1)
@@ -132,14 +131,12 @@ class Database:
             )
         self._load_series()
 
-    def add(self, rows: Sequence[Row]) -> int:
-        """Returns how many were new. Where a series already has a value at that time, the first one stays."""
-        before = self.connection.total_changes
+    def add(self, *batches: Sequence[Row]) -> list[int]:
+        """How many rows of each were new. Where a series already has a value at that time, the first one stays."""
+        if not any(batches):
+            return [0] * len(batches)
         with transaction(self.connection):
-            # Unlike `executemany`, one long statement leaves Python free to parse the next batch meanwhile.
-            for part in _in_parts(rows):
-                self.connection.execute(_insert(len(part)), tuple(chain.from_iterable(part)))
-        return self.connection.total_changes - before
+            return [self._insert(rows) for rows in batches]
 
     def contradicted(self, rows: Sequence[Row]) -> list[int]:
         """The positions of those rows for whose series and time another value is stored."""
@@ -156,19 +153,16 @@ class Database:
     def close(self) -> None:
         self.connection.close()
 
+    def _insert(self, rows: Sequence[Row]) -> int:
+        """Unlike `executemany`, one long statement leaves Python free to parse the next batch meanwhile."""
+        new = 0
+        for start in range(0, len(rows), _ROWS_IN_A_STATEMENT):
+            part = rows[start : start + _ROWS_IN_A_STATEMENT]
+            statement = "INSERT OR IGNORE INTO readings VALUES (?,?,?)" + ",(?,?,?)" * (len(part) - 1)
+            new += self.connection.execute(statement, tuple(chain.from_iterable(part))).rowcount
+        return new
+
     def _load_series(self) -> None:
         rows = self.connection.execute("SELECT sensor, variable, id, live FROM series ORDER BY id").fetchall()
         self.series = {(sensor, variable): number for sensor, variable, number, _ in rows}
         self.live_series = {(sensor, variable): number for sensor, variable, number, live in rows if live}
-
-
-def _in_parts(rows: Sequence[Row]) -> Iterator[list[Row]]:
-    """Each is padded to a power of two with repeats, which are ignored, so few statements need compiling."""
-    for start in range(0, len(rows), _ROWS_IN_A_STATEMENT):
-        part = list(rows[start : start + _ROWS_IN_A_STATEMENT])
-        yield part + part[-1:] * (2 ** (len(part) - 1).bit_length() - len(part))
-
-
-@cache
-def _insert(rows: int) -> str:
-    return "INSERT OR IGNORE INTO readings VALUES " + ",".join(["(?,?,?)"] * rows)

@@ -14,12 +14,16 @@ Migrations = Sequence[Sequence[str]]
 
 _BUSY_SECONDS = 2.0
 _LOG_BYTES = 16 * 1024**2
+_COMPILED_STATEMENTS = 16
+"""Each size of batch has a statement of its own, and a long one takes 200 kB."""
 
 
 def open_for_writing(path: Path, migrations: Migrations) -> sqlite3.Connection:
     """Creates or upgrades the file. Every commit is on the disk when it returns. Use it from one thread at a time."""
     with _explained(path):
-        connection = sqlite3.connect(path, _BUSY_SECONDS, isolation_level=None, check_same_thread=False)
+        connection = sqlite3.connect(
+            path, _BUSY_SECONDS, isolation_level=None, check_same_thread=False, cached_statements=_COMPILED_STATEMENTS
+        )
         try:
             version = _version(connection, path, migrations)
             # macOS only empties the drive's own cache with `fullfsync`.

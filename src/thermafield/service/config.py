@@ -9,7 +9,7 @@ from pydantic import AfterValidator, BeforeValidator, Field, FilePath, SecretStr
 from thermafield.core.errors import InputError
 from thermafield.core.settings import Settings
 from thermafield.forecast.leads import parse_span
-from thermafield.service.inputs.mapping import Source
+from thermafield.service.inputs.mapping import ONE_OR_SEVERAL, Source
 
 CONFIG_NAME = "service.toml"
 TEMPLATE = """\
@@ -49,7 +49,7 @@ Seconds = Annotated[float, BeforeValidator(_seconds)]
 
 
 class Alerts(Settings):
-    notify: tuple[SecretStr, ...] = ()
+    notify: Annotated[tuple[SecretStr, ...], ONE_OR_SEVERAL] = ()
     silent_after: Seconds = 30 * 60
     margin: float = Field(default=1.0, ge=0, le=10)
     """°C on the safe side of a threshold that count as recovered."""

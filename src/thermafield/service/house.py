@@ -3,7 +3,7 @@
 import sqlite3
 import threading
 from collections import deque
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from math import floor
 from pathlib import Path
@@ -14,16 +14,18 @@ from thermafield.io.edits import record_edits
 from thermafield.quality.limits import COLDEST, HOTTEST
 from thermafield.service.analysis.results import Picture, Tonight
 from thermafield.service.config import Config
-from thermafield.service.inputs.readings import CLOCK_SLACK, EARLIEST, OUTSIDE, Parser, Receipt, Refusal, Value
+from thermafield.service.inputs.readings import CLOCK_SLACK, EARLIEST, OUTSIDE, Parsed, Parser, Receipt, Refusal, Value
 from thermafield.service.setup import Setup, files_stamp, read_setup
 from thermafield.service.track import Track
 
 Clock = Callable[[], float]
 
-MOST_SENSORS = 500
+MOST_SENSORS = 2000
 REMEMBERED = 24 * 3600.0
+"""Older readings are stored, and mean nothing to the alarm."""
 _LONGEST_GAP = 4 * 365 * 86_400.0
 _SET_BACK = 5.0
+"""A reading that lies this many seconds ahead shows that this computer's clock was set back since."""
 _UNHEARD = Track()
 _CONTRADICTION = "Another value is already stored for this sensor and time."
 
@@ -60,7 +62,9 @@ class House:
         self.troubles: dict[str, Trouble] = {}
         """What is failing, of "storage", "disk", "settings", "map", "outlook" and "training"."""
         self.dropped: deque[Dropped] = deque(maxlen=20)
-        self.dropped_count = self.arrivals = self.imports = 0
+        self.dropped_count = 0
+        self.arrivals = self.imports = 0
+        """They count up with each live batch and each imported one, so that the models notice news."""
         self._config = config
         self._writing = threading.Lock()
         self._database = Database(folder)
@@ -79,34 +83,34 @@ class House:
         receipt.refused += refused
         return receipt
 
-    def notice(self, readings: Iterable[tuple[int, Any]], live: bool = True) -> tuple[list[Value], list[Refusal]]:
+    def notice(self, readings: Iterable[tuple[int, Any]], live: bool = True) -> Parsed:
         now = self.clock()
-        values, refused = self._parser.parse(readings, now, self.setup.zone)
+        parsed = self._parser.parse(readings, now, self.setup.zone)
         if live:
-            self._track(values, now)
-        return values, refused
+            self._track(parsed.values, now)
+        return parsed
 
     def store(self, values: list[Value], live: bool = True) -> Receipt:
         """Returns once they are on the disk, or raises `StorageError`."""
-        receipt = Receipt()
+        return self.store_together([values], live)[0]
+
+    def store_together(self, batches: Sequence[list[Value]], live: bool = True) -> list[Receipt]:
+        """Like `store`, with one commit for all the batches."""
         with self._writing:
             try:
-                rows = self._rows(values, live)
-                receipt.stored = self._database.add(rows) if rows else 0
-                contradicted = self._database.contradicted(rows) if receipt.stored < len(rows) else []
-                if receipt.stored and (self._parser.earliest == EARLIEST or not live):
+                rows = [self._rows(values, live) for values in batches]
+                stored = self._database.add(*rows)
+                receipts = list(map(self._receipt, batches, rows, stored))
+                if any(stored) and (self._parser.earliest == EARLIEST or not live):
                     self._guard_against_reset_clocks()
             except sqlite3.Error as error:
                 self.fail("storage", reason := f"Readings cannot be saved: {error}.")
                 raise StorageError(reason) from error
-            if receipt.stored:
+            if any(stored):
                 self.troubles.pop("storage", None)
-                self.imports += not live
-        receipt.missing, receipt.repeated = len(values) - len(rows), len(rows) - receipt.stored - len(contradicted)
-        if contradicted:
-            indexes = [index for _, _, value, index in values if value is not None]
-            receipt.refused = [Refusal(index, _CONTRADICTION) for index in sorted({indexes[at] for at in contradicted})]
-        return receipt
+                if not live:
+                    self.imports += 1
+        return receipts
 
     def drop(self, source: str, reason: str, count: int = 1) -> None:
         """Keeps a refusal for the dashboard, since a device never reads the answer."""
@@ -151,7 +155,7 @@ class House:
     def retire(self, sensor: str, until: float | None) -> None:
         with self._writing:
             self._database.retire(sensor, until)
-            self._adopt(read_setup(self.folder))
+            self._adopt(self.setup)
 
     def follow_files(self) -> None:
         """Takes up changes to site.toml and sensors.csv. While they are broken, the last good ones hold."""
@@ -199,6 +203,14 @@ class House:
             self._database.add_series(list(unknown), live)
             return self._rows(values, live)
 
+    def _receipt(self, values: list[Value], rows: list[Row], stored: int) -> Receipt:
+        receipt = Receipt(stored, repeated=len(rows) - stored, missing=len(values) - len(rows))
+        if receipt.repeated and (contradicted := self._database.contradicted(rows)):
+            indexes = [index for _, _, value, index in values if value is not None]
+            receipt.repeated -= len(contradicted)
+            receipt.refused = [Refusal(index, _CONTRADICTION) for index in sorted({indexes[at] for at in contradicted})]
+        return receipt
+
     def _track(self, values: Iterable[Value], now: float) -> None:
         oldest, newest = now - REMEMBERED, now + _SET_BACK
         with self.memory:
@@ -210,7 +222,6 @@ class House:
                         self.humidity[sensor] = value
                     continue
                 if (track := tracks.get(sensor)) is None or track.time > newest:
-                    # A track from the future means that this computer's clock was set back.
                     track = tracks[sensor] = Track()
                 if time < oldest:
                     continue

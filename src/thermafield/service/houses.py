@@ -1,42 +1,52 @@
 """All the houses of a service, and batches of readings that may be for several of them."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import repeat
 from typing import Any
 
 from thermafield.service.house import House, StorageError
-from thermafield.service.inputs.readings import NOT_A_READING, Receipt, Refusal, RefusalError, Value
+from thermafield.service.inputs.readings import NOT_A_READING, Parsed, Receipt, Refusal, RefusalError
 
 Numbered = Iterable[tuple[int, Any]]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Batch:
     """Readings that the alarm has seen, and that are not on the disk yet."""
 
     source: str
-    shares: dict[House, tuple[list[Value], list[Refusal]]]
+    shares: dict[House, Parsed]
     homeless: list[Refusal]
 
     def store(self) -> Receipt:
         """Raises `StorageError`, once every house has had its turn."""
-        receipt, failure = Receipt(refused=list(self.homeless)), None
-        for house, (values, refused) in self.shares.items():
-            try:
-                share = house.store(values)
-            except StorageError as error:
-                failure = error
-                continue
-            share.refused += refused
-            receipt.include(share)
+        [outcome] = store_together([self])
+        if isinstance(outcome, Exception):
+            raise outcome
+        return outcome
+
+
+def store_together(batches: Sequence[Batch]) -> list[Receipt | Exception]:
+    """One commit for each house. A batch gets a `StorageError` if any of its houses could not save its share."""
+    receipts = {batch: Receipt(refused=list(batch.homeless)) for batch in batches}
+    failures: dict[Batch, StorageError] = {}
+    for house in {house: None for batch in batches for house in batch.shares}:
+        sharing = [batch for batch in batches if house in batch.shares]
+        try:
+            shares = house.store_together([batch.shares[house].values for batch in sharing])
+        except StorageError as error:
+            failures |= dict.fromkeys(sharing, error)
+            continue
+        for batch, share in zip(sharing, shares, strict=True):
+            share.refused += batch.shares[house].refused
+            receipts[batch].include(share)
             if share.refused:
-                house.drop(self.source, share.refused[0].reason, len(share.refused))
-        if failure:
-            raise failure
+                house.drop(batch.source, share.refused[0].reason, len(share.refused))
+    for receipt in receipts.values():
         receipt.refused.sort(key=lambda refusal: refusal.index)
-        return receipt
+    return [failures.get(batch) or receipts[batch] for batch in batches]
 
 
 class Houses(dict[str, House]):
@@ -55,6 +65,10 @@ class Houses(dict[str, House]):
     def notice(self, readings: list[Any], source: str) -> Batch:
         """Shows the readings to the alarm. It does not touch the disk, so a slow one holds up no alert."""
         shares, homeless = self._share_out(readings)
+        if homeless:
+            # A device never reads the answer, and no house is the right one to show this, so all do.
+            for house in self.values():
+                house.drop(source, homeless[0].reason, len(homeless))
         return Batch(source, {house: house.notice(share) for house, share in shares.items()}, homeless)
 
     def _share_out(self, readings: list[Any]) -> tuple[dict[House, Numbered], list[Refusal]]:

@@ -73,6 +73,11 @@ def serve(
 
 def new_token(folder: Path, config_file: Path | None, role: Role, host: str, port: int) -> str:
     """A line with a new token. A running service takes it up within seconds."""
+    if not (folder / own.STATE_NAME).is_file():
+        # A token in a fresh folder would open nothing.
+        raise InputError(
+            "No service has run with this folder.", "Give the sites and the --state of the service.", folder
+        )
     with closing(own.State(folder)) as state:
         config = read_config(config_file or state.folder / CONFIG_NAME)
         return _line(role, Tokens(state).issue(role, "made by command"), address_of(config, host, port))

@@ -30,6 +30,7 @@ LOOK_EVERY = 0.5
 LOW_DISK_BYTES = 200 * 1024**2
 UNDELIVERED_FOR = 300.0
 _CHORES_EVERY = 2.0
+_MODELS_EVERY = 1.0
 _STALLED_AFTER = 30.0
 
 log = logging.getLogger(__name__)
@@ -121,15 +122,16 @@ class Service:
                 pass
             slow.end()
 
-        jobs = [partial(self._repeat, LOOK_EVERY, self.look), partial(self._repeat, _CHORES_EVERY, self.do_chores)]
-        awaited = len(jobs)
-        jobs += [partial(self.outbox.run, target, stop) for target in self.outbox.targets]
-        jobs += [partial(self._repeat, self.config.heartbeat.every, self.beat)] if self.config.heartbeat else []
-        jobs += [partial(self._repeat, 1.0, job) for job in (make_pictures, forecast_and_train) if models]
-        threads = [threading.Thread(target=job, daemon=True) for job in jobs]
         self.look()
-        for thread in threads:
-            thread.start()
+        # These two write to the databases, so they must end before those are closed.
+        awaited = [_started(self._repeat, LOOK_EVERY, self.look), _started(self._repeat, _CHORES_EVERY, self.do_chores)]
+        for target in self.outbox.targets:
+            _started(self.outbox.run, target, stop)
+        if self.config.heartbeat:
+            _started(self._repeat, self.config.heartbeat.every, self.beat)
+        if models:
+            _started(self._repeat, _MODELS_EVERY, make_pictures)
+            _started(self._repeat, _MODELS_EVERY, forecast_and_train)
         try:
             with self.listening():
                 yield
@@ -138,7 +140,7 @@ class Service:
             self.outbox.wake()
             quick.end()
             slow.end()
-            for thread in threads[:awaited]:
+            for thread in awaited:
                 thread.join(10)
             self.look()
 
@@ -162,6 +164,12 @@ class Service:
                 job()
             except Exception:
                 log.exception("A background job failed, and will be tried again.")
+
+
+def _started(job: Callable[..., None], *arguments: object) -> threading.Thread:
+    thread = threading.Thread(target=job, args=arguments, daemon=True)
+    thread.start()
+    return thread
 
 
 def _check_disk(house: House) -> None:

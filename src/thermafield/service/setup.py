@@ -7,9 +7,9 @@ from pathlib import Path
 
 import pandas as pd
 
-from thermafield.core.clock import zone_named
 from thermafield.core.schema import AXES
 from thermafield.core.site import Site
+from thermafield.core.zones import zone_named
 from thermafield.io.edits import apply_edits, present_rows
 from thermafield.io.sensors_file import read_sensors
 from thermafield.io.site_file import read_site

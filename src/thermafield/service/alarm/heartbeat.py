@@ -6,9 +6,9 @@ import socket
 import urllib.request
 from contextlib import suppress
 from http.client import HTTPException
+from urllib.error import HTTPError
 
 _TIMEOUT = 10.0
-_UNREACHABLE = "It cannot be reached."
 
 log = logging.getLogger(__name__)
 
@@ -24,11 +24,12 @@ class Monitor:
         try:
             request = urllib.request.Request(self._url, headers={"User-Agent": "thermafield"})
             urllib.request.urlopen(request, timeout=_TIMEOUT).close()
-        except (OSError, ValueError, HTTPException):
+        except (OSError, ValueError, HTTPException) as error:
             # The error may quote the address, which is a secret.
-            if self.status != _UNREACHABLE:
-                log.error("The heartbeat monitor cannot be reached.")
-            self.status = _UNREACHABLE
+            status = f"It answered {error.code}." if isinstance(error, HTTPError) else "It cannot be reached."
+            if status != self.status:
+                log.error("The heartbeat monitor: %s", status)
+            self.status = status
         else:
             self.status = "Reached."
 

@@ -72,7 +72,8 @@ PRESETS: dict[str, dict[str, Any]] = {
     },
 }
 
-Choices = Annotated[tuple[str, ...], BeforeValidator(lambda given: [given] if isinstance(given, str) else given)]
+ONE_OR_SEVERAL = BeforeValidator(lambda given: [given] if isinstance(given, str) else given)
+Choices = Annotated[tuple[str, ...], ONE_OR_SEVERAL]
 
 
 class Source(Settings):

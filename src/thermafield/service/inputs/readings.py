@@ -7,7 +7,7 @@ import math
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, tzinfo
-from typing import Any
+from typing import Any, NamedTuple
 
 from thermafield.core.units import to_celsius
 
@@ -28,6 +28,11 @@ _LARGEST_VALUE = 1e9
 _MILLISECONDS_FROM = 1e11
 _NO_VALUE = ("", "null", "none", "unknown", "unavailable")
 _IS_FAHRENHEIT = {"C": False, "°C": False, "DEGC": False, "F": True, "°F": True, "DEGF": True}
+_LOOKALIKES = {
+    **dict.fromkeys(("Time", "timestamp", "Timestamp", "datetime", "date", "ts"), "time"),
+    **dict.fromkeys(("Unit", "units", "Units", "unit_of_measurement"), "unit"),
+}
+"""Other keys are passed over, but passing over these would store an old reading as new, or 30 °F as 30 °C."""
 
 
 class RefusalError(ValueError):
@@ -39,6 +44,11 @@ class Refusal:
     index: int
     """The reading's place in the batch, from 0."""
     reason: str
+
+
+class Parsed(NamedTuple):
+    values: list[Value]
+    refused: list[Refusal]
 
 
 @dataclass
@@ -61,14 +71,15 @@ class Parser:
     """Turns one site's readings into values. Every reading passes through here, so the usual case is kept short."""
 
     def __init__(self, names: dict[str, str], known: Iterable[str], most_sensors: int) -> None:
-        self._names, self._most_sensors = names, most_sensors
         self.earliest = EARLIEST
+        self._names = {given.casefold(): name for given, name in names.items()}
+        self._most_sensors = most_sensors
         self._known = set(known)
+        self._spellings = {name.casefold(): name for name in sorted(self._known, reverse=True)}
         self._series: dict[str, tuple[Series, Series]] = {}
+        """The temperature's and the humidity's, for each name as it was sent."""
 
-    def parse(
-        self, readings: Iterable[tuple[int, Any]], now: float, zone: tzinfo | None
-    ) -> tuple[list[Value], list[Refusal]]:
+    def parse(self, readings: Iterable[tuple[int, Any]], now: float, zone: tzinfo | None) -> Parsed:
         values: list[Value] = []
         refused = []
         series, stamp, time = self._series, None, now
@@ -78,6 +89,8 @@ class Parser:
                     raise RefusalError(NOT_A_READING)
                 if (given := reading.get("time")) != stamp:
                     time, stamp = now if given is None else parse_time(given, now, zone, self.earliest), given
+                if given is None or len(reading) > 3:  # More than a sensor, its time and one value.
+                    _refuse_lookalikes(reading)
                 temperature = reading.get("temperature")
                 if type(temperature) is not float or not -_LARGEST_VALUE < temperature < _LARGEST_VALUE:
                     if "temperature" not in reading and "humidity" not in reading:
@@ -94,10 +107,10 @@ class Parser:
                 values.append((time, of_temperature, temperature, index))
             if humidity is not None:
                 values.append((time, of_humidity, humidity, index))
-        return values, refused
+        return Parsed(values, refused)
 
     def _meet(self, given: str) -> tuple[Series, Series]:
-        name = self._names.get(given, given).strip()
+        name = self._names.get(given.casefold(), given).strip()
         if not 0 < len(name) <= LONGEST_NAME or not name.isprintable():
             raise RefusalError(f"A sensor's name has 1 to {LONGEST_NAME} printable characters.")
         if name.casefold() == OUTSIDE:
@@ -105,10 +118,10 @@ class Parser:
         else:
             if name not in self._known:
                 # "s1" from a device is the "S1" of sensors.csv.
-                name = next((known for known in sorted(self._known) if known.casefold() == name.casefold()), name)
-            if name not in self._known and len(self._known) >= self._most_sensors:
-                raise RefusalError(f"This site already has {self._most_sensors} sensors, which is the limit.")
-            self._known.add(name)
+                if name.casefold() not in self._spellings and len(self._known) >= self._most_sensors:
+                    raise RefusalError(f"This site already has {self._most_sensors:,} sensors, which is the limit.")
+                name = self._spellings.setdefault(name.casefold(), name)
+                self._known.add(name)
             series = (name, "temperature"), (name, "humidity")
         if len(self._series) < 4 * self._most_sensors:
             self._series[given] = series
@@ -146,6 +159,12 @@ def _on_site_clock(moment: datetime, now: float, zone: tzinfo | None) -> float:
     if first < second and min(abs(first - now), abs(second - now)) > CLOCK_SLACK:
         raise RefusalError("That time came twice on the site's clock. Add its offset.")
     return min(first, second, key=lambda time: abs(time - now))
+
+
+def _refuse_lookalikes(reading: dict[str, Any]) -> None:
+    for key in reading:
+        if key in _LOOKALIKES and _LOOKALIKES[key] not in reading:
+            raise RefusalError(f"`{key}` is not understood. Call it `{_LOOKALIKES[key]}`.")
 
 
 def _number(given: Any, what: str) -> float | None:

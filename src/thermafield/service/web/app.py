@@ -18,6 +18,7 @@ from thermafield.service.service import Service
 from thermafield.service.web import administering, files, pages, sending, viewing
 from thermafield.service.web.guard import Guard, cookie_name
 from thermafield.service.web.shared import TheService, problems
+from thermafield.service.web.writer import Writer
 
 _ABOUT = 'Send the header "Authorization: Bearer TOKEN". A token may send, or view, or do everything.'
 
@@ -31,8 +32,10 @@ class Health:
 
 def make_app(service: Service) -> FastAPI:
     app = FastAPI(title="thermafield", version=version("thermafield"), description=_ABOUT, openapi_url=None)
-    app.state.service = service
+    app.state.service, app.state.writer = service, Writer()
     app.router.redirect_slashes = False
+    # The busiest route is matched first, and skips FastAPI's machinery. Its twin in `sending` only describes it.
+    app.add_route(sending.READINGS, sending.send_readings, ["POST"], include_in_schema=False)
     for router in (sending.router, viewing.router, files.router, administering.router):
         app.include_router(router, responses=problems(401, 403, 422, 429))
     app.include_router(pages.router)
@@ -60,11 +63,16 @@ async def health(service: TheService, response: Response) -> Health:
     return Health("failing")
 
 
+def _field_name(location: tuple[str | int, ...]) -> str:
+    _part_of_request, *path = location
+    return ".".join(map(ascii, path)) or "body"
+
+
 async def _explain(_: Request, error: Exception) -> Response:
     match error:
         case RequestValidationError():
             # FastAPI's own answer would quote the input, which may be a token.
-            mistakes = (f"{'.'.join(map(ascii, each['loc'][1:])) or 'body'}: {each['msg']}" for each in error.errors())
+            mistakes = (f"{_field_name(each['loc'])}: {each['msg']}" for each in error.errors())
             status, detail = 422, "; ".join(mistakes)[:1000]
         case InputError():
             status, detail = 409, str(error)

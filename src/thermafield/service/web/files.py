@@ -13,7 +13,7 @@ from typing import Annotated, Any, Literal
 from fastapi import APIRouter, Depends, HTTPException, Query, Request
 from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import FileResponse
-from starlette.background import BackgroundTask
+from starlette.types import Receive, Scope, Send
 
 from thermafield.io import database
 from thermafield.io.sqlite import back_up
@@ -25,7 +25,8 @@ from thermafield.service.web.shared import TheHouse, TheService, problems
 
 _STORED_AT_A_TIME = 5000
 _WAIT_FOR_TURN = 10.0
-_BYTES = {"application/octet-stream": {"schema": {"type": "string", "format": "binary"}}}
+_BINARY = "application/octet-stream"
+_BYTES = {_BINARY: {"schema": {"type": "string", "format": "binary"}}}
 
 router = APIRouter(prefix="/api/sites/{site}", tags=["Files"], responses=problems(404, 409))
 _turn = threading.Lock()
@@ -40,6 +41,20 @@ class Imported:
     sensors: list[str]
     left_out: list[str]
     """Variables in the file that the service does not keep."""
+
+
+class _Download(FileResponse):
+    """A file in a folder of its own, which is deleted however the sending ends."""
+
+    def __init__(self, path: Path) -> None:
+        # Never as a page: a report has scripts of its own, which must not run with the dashboard's rights.
+        super().__init__(path, filename=path.name, media_type=_BINARY)
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        try:
+            await super().__call__(scope, receive, send)
+        finally:
+            shutil.rmtree(Path(self.path).parent, ignore_errors=True)
 
 
 def run_apart(job: str, *arguments: object) -> Any:
@@ -66,10 +81,10 @@ def download(
     days: Annotated[int, Query(ge=1, le=366)] = 7,
 ) -> FileResponse:
     """The report, every stored reading, or the field as NetCDF, for the last `days`."""
-    with _to_hand_out(f"{house.name}-{name}") as (path, response):
+    with _to_hand_out(f"{house.name}-{name}") as path:
         since = house.clock() - days * 86_400
         run_apart("files:write_download", house.folder, path, since, house.setup.site, service.display)
-    return response
+    return _Download(path)
 
 
 @router.get(
@@ -77,9 +92,9 @@ def download(
 )
 def backup(house: TheHouse) -> FileResponse:
     """The site's database as it is at this moment."""
-    with _to_hand_out(database.DATABASE_NAME) as (path, response):
+    with _to_hand_out(database.DATABASE_NAME) as path:
         back_up(house.folder / database.DATABASE_NAME, database.MIGRATIONS, path)
-    return response
+    return _Download(path)
 
 
 @router.post(
@@ -92,33 +107,32 @@ async def import_export(
     request: Request, house: TheHouse, name: Annotated[str, Query(min_length=1, max_length=200, examples=["S1.csv"])]
 ) -> Imported:
     """A logger's export, as the body. Its temperature and humidity are stored, and raise no alert."""
-    return await run_in_threadpool(_import, house, name, await request.body())
-
-
-def _import(house: House, name: str, content: bytes) -> Imported:
     with tempfile.TemporaryDirectory(prefix="thermafield-") as folder:
         path = Path(folder) / _safe_name(name)
-        path.write_bytes(content)
-        table, left_out = run_apart("files:read_upload", path, house.folder, house.setup.site, house.setup.sensors)
-    receipt = Receipt()
+        with path.open("wb") as file:
+            async for chunk in request.stream():
+                await run_in_threadpool(file.write, chunk)
+        return await run_in_threadpool(_import, house, path)
+
+
+def _import(house: House, path: Path) -> Imported:
+    table, left_out = run_apart("files:read_upload", path, house.folder, house.setup.site, house.setup.sensors)
+    table, receipt = table[["sensor", "variable", "time", "value"]], Receipt()
     for start in range(0, len(table), _STORED_AT_A_TIME):
-        rows = table[["sensor", "variable", "time", "value"]].iloc[start : start + _STORED_AT_A_TIME].to_numpy(object)
+        rows = table.iloc[start : start + _STORED_AT_A_TIME].to_numpy(object)
         readings = ({"sensor": sensor, "time": time, variable: value} for sensor, variable, time, value in rows)
         receipt.include(house.take(enumerate(readings), live=False))
-    reasons = list({refusal.reason: None for refusal in receipt.refused})
-    return Imported(
-        receipt.stored, receipt.repeated, len(receipt.refused), reasons, sorted(set(table["sensor"])), left_out
-    )
+    reasons = list(dict.fromkeys(refusal.reason for refusal in receipt.refused))
+    sensors = sorted(table["sensor"].unique())
+    return Imported(receipt.stored, receipt.repeated, len(receipt.refused), reasons, sensors, left_out)
 
 
 @contextmanager
-def _to_hand_out(name: str) -> Iterator[tuple[Path, FileResponse]]:
-    """A place to write a file, and the response that sends it and then deletes it."""
+def _to_hand_out(name: str) -> Iterator[Path]:
+    """A place to write a `_Download`, which is deleted if that fails."""
     folder = Path(tempfile.mkdtemp(prefix="thermafield-"))
-    tidy = BackgroundTask(shutil.rmtree, folder, ignore_errors=True)
     try:
-        # Never as a page: a report has scripts of its own, which must not run with the dashboard's rights.
-        yield folder / name, FileResponse(folder / name, filename=name, media_type=next(iter(_BYTES)), background=tidy)
+        yield folder / name
     except BaseException:
         shutil.rmtree(folder, ignore_errors=True)
         raise

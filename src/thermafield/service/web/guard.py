@@ -9,6 +9,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from thermafield.service.tokens import Role, Token, Tokens
 
+LARGEST_OPEN_BODY = 4 * 1024
 LARGEST_BODY = 2 * 1024**2
 LARGEST_UPLOAD = 50 * 1024**2
 REQUESTS_A_SECOND, BURST = 500, 2000
@@ -17,6 +18,8 @@ OPEN_PATHS = ("/healthz", "/sign-in")
 PAGES = ("/", "/docs")
 ECOWITT = "/api/ecowitt/"
 
+_NO_TOKEN = "Send `Authorization: Bearer TOKEN`."
+_UNKNOWN = "That token is unknown, or has been revoked."
 _HEADERS = [
     (b"cache-control", b"no-store"),
     (b"cross-origin-opener-policy", b"same-origin"),
@@ -41,12 +44,18 @@ def from_another_page(request: Request) -> bool:
     return origin is not None and origin.partition("://")[2] != request.headers.get("host")
 
 
+def require_role(request: Request, role: Role) -> Token:
+    token: Token = request.state.token
+    if not token.may(role):
+        raise HTTPException(403, f"This needs the role {role}, and the token has the role {token.role}.")
+    return token
+
+
 def needs(role: Role) -> Callable[[Request], Awaitable[Token]]:
+    """`require_role` as a dependency."""
+
     async def check(request: Request) -> Token:
-        token: Token = request.state.token
-        if not token.may(role):
-            raise HTTPException(403, f"This needs the role {role}, and the token has the role {token.role}.")
-        return token
+        return require_role(request, role)
 
     return check
 
@@ -60,9 +69,7 @@ class Guard:
         if scope["type"] != "http":
             await self._app(scope, receive, send)
             return
-        request = Request(scope)
-        limit = LARGEST_UPLOAD if scope["path"].endswith("/imports") else LARGEST_BODY
-        too_large = HTTPException(413, f"A request may have {limit // 1024**2} MB at most.")
+        request, limit = Request(scope), _largest_body(scope["path"])
         received = 0
 
         async def receive_within_limit() -> Message:
@@ -70,7 +77,7 @@ class Guard:
             message = await receive()
             received += len(message.get("body", b""))
             if received > limit:
-                raise too_large
+                raise HTTPException(413, _too_large(limit))
             return message
 
         async def send_with_headers(message: Message) -> None:
@@ -80,7 +87,7 @@ class Guard:
 
         refusal = self._refusal(request)
         if refusal is None and int(request.headers.get("content-length", 0)) > limit:
-            refusal = _error(too_large.status_code, too_large.detail)
+            refusal = _error(413, _too_large(limit))
         await (refusal or self._app)(scope, receive_within_limit, send_with_headers)
 
     def _refusal(self, request: Request) -> Response | None:
@@ -96,7 +103,7 @@ class Guard:
             if secret and not opens_page and from_another_page(request):
                 return _foreign()
         if (token := self._tokens.find(secret.strip())) is None:
-            refusal = self._sign_in_page(401) if opens_page else _error(401, "Send `Authorization: Bearer TOKEN`.")
+            refusal = self._sign_in_page(401) if opens_page else _error(401, _UNKNOWN if secret else _NO_TOKEN)
             refusal.headers["WWW-Authenticate"] = "Bearer"
             return refusal
         request.state.token = token
@@ -108,6 +115,17 @@ class Guard:
         left = min(BURST, left + (now - then) * REQUESTS_A_SECOND)
         self._allowance[token.id] = (left - 1 if left >= 1 else left, now)
         return left >= 1
+
+
+def _largest_body(path: str) -> int:
+    if path in OPEN_PATHS:
+        return LARGEST_OPEN_BODY
+    return LARGEST_UPLOAD if path.endswith("/imports") else LARGEST_BODY
+
+
+def _too_large(limit: int) -> str:
+    size = f"{limit // 1024**2} MB" if limit >= 1024**2 else f"{limit // 1024} kB"
+    return f"This request may have {size} at most."
 
 
 def _foreign() -> Response:

@@ -1,7 +1,7 @@
 """Routes that take readings in."""
 
-import asyncio
-from typing import Annotated
+import codecs
+from typing import Annotated, Any
 
 from fastapi import APIRouter, Depends, HTTPException, Path, Request, Response
 from fastapi.responses import PlainTextResponse
@@ -10,9 +10,11 @@ from pydantic_core import from_json, to_json
 from thermafield.service.inputs.ecowitt import ecowitt_readings
 from thermafield.service.inputs.readings import LONGEST_NAME, Receipt
 from thermafield.service.service import Service
-from thermafield.service.web.guard import ECOWITT, needs
+from thermafield.service.web.guard import ECOWITT, needs, require_role
 from thermafield.service.web.shared import TheHouse, problems
+from thermafield.service.web.writer import Writer
 
+READINGS = "/api/readings"
 MOST_READINGS = 10_000
 
 # Checked by `Parser` and not by a model, so that one bad reading does not refuse its whole batch.
@@ -32,7 +34,7 @@ _READING = {
         "site": {"type": ["string", "null"], "description": "Its folder's name. Needed with several sites."},
     },
 }
-_READINGS = {
+_BODY = {
     "schema": {"anyOf": [_READING, {"type": "array", "items": _READING, "maxItems": MOST_READINGS}]},
     "example": [{"sensor": "S1", "temperature": 6.4, "humidity": 88, "time": "2026-02-11T04:20:07Z"}],
 }
@@ -42,25 +44,25 @@ router = APIRouter(tags=["Send"], dependencies=[Depends(needs("send"))], respons
 
 
 @router.post(
-    "/api/readings",
+    READINGS,
     response_model=Receipt,
     responses=problems(400) | {422: {"model": Receipt, "description": "Every reading was refused."}},
-    openapi_extra={"requestBody": {"required": True, "content": {"application/json": _READINGS}}},
+    openapi_extra={"requestBody": {"required": True, "content": {"application/json": _BODY}}},
 )
 async def send_readings(request: Request) -> Response:
     """One reading, or a list of them. The answer comes once they are on the disk, and says why any was refused.
 
     A reading with a time can safely be sent again, since repeats count once.
     """
-    service: Service = request.app.state.service
+    require_role(request, "send")
     try:
-        body = from_json((await request.body()).removeprefix(b"\xef\xbb\xbf"))
+        body = from_json((await request.body()).removeprefix(codecs.BOM_UTF8))
     except ValueError as error:
         raise HTTPException(400, f"The body is not JSON: {error}.") from None
     readings = body if isinstance(body, list) else [body]
     if len(readings) > MOST_READINGS:
         raise HTTPException(413, f"A batch may have {MOST_READINGS:,} readings at most.")
-    receipt = await asyncio.to_thread(service.houses.notice(readings, "HTTP").store)
+    receipt = await _take(request, readings, "HTTP")
     all_refused = receipt.refused and not (receipt.stored or receipt.repeated or receipt.missing)
     return Response(to_json(receipt), 422 if all_refused else 200, media_type="application/json")
 
@@ -77,5 +79,11 @@ async def send_from_ecowitt(request: Request, house: TheHouse, token: Annotated[
     if request.state.token.role != "send":
         raise HTTPException(403, "A gateway's upload is not encrypted, so give it a token that can only send.")
     readings = [reading | {"site": house.name} for reading in ecowitt_readings(await request.body(), house.clock())]
-    await asyncio.to_thread(request.app.state.service.houses.notice(readings, "Ecowitt").store)
+    await _take(request, readings, "Ecowitt")
     return "OK"
+
+
+async def _take(request: Request, readings: list[Any], source: str) -> Receipt:
+    service: Service = request.app.state.service
+    writer: Writer = request.app.state.writer
+    return await writer.store(service.houses.notice(readings, source))

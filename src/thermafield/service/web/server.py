@@ -7,7 +7,8 @@ import signal
 import socket
 import ssl
 import sys
-from typing import Any
+import time
+from typing import Any, cast
 
 import uvicorn
 from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
@@ -26,13 +27,19 @@ class _Http(HttpToolsProtocol):
 
     _head: int | None = 0
     """Bytes so far of a request's line and headers, or None during its body."""
+    _heard = 0.0
 
     def connection_made(self, transport: Any) -> None:
         super().connection_made(transport)
+        self._heard = time.monotonic()
         if len(self.connections) > MOST_CONNECTIONS:
-            transport.close()
+            # Not the new one, or devices that leave their connections open would in the end keep all readings out.
+            quietest = min(cast("set[_Http]", self.connections), key=lambda connection: connection._heard)
+            self.connections.discard(quietest)
+            quietest.transport.abort()
 
     def data_received(self, data: bytes) -> None:
+        self._heard = time.monotonic()
         if self._head is not None:
             self._head += len(data)
         super().data_received(data)
