@@ -127,3 +127,15 @@ def test_rows_are_chosen_evenly_with_both_ends():
 def test_names_are_listed_as_in_a_sentence():
     assert [listed(names) for names in ("", "A", "ABA", "ABC")] == ["", "A", "A and B", "A, B and C"]
     assert (listed("ABCDE", most=3), listed("ABC", most=1)) == ("A, B and 3 more", "A and 2 more")
+
+
+def test_a_folder_that_cannot_be_moved_in_leaves_the_old_one(tmp_path, monkeypatch):
+    def locked(*_):
+        raise PermissionError(13, "In use")
+
+    (tmp_path / "out").mkdir()
+    (tmp_path / "out" / "old").touch()
+    monkeypatch.setattr(type(tmp_path), "replace", locked)
+    with pytest.raises(tf.InputError, match="In use"), replacing(tmp_path / "out") as draft:
+        draft.mkdir()
+    assert [path.name for path in tmp_path.rglob("*")] == ["out", "old"]

@@ -159,7 +159,7 @@ def test_the_paths_for_large_files_give_the_same_readings(read, monkeypatch, ord
     ).to_frame(False)
     table["time"] += pd.to_timedelta(table.index % 3 * stagger, "s")
     table["temperature"] = table.index / 8
-    for name in ("body._WHOLE_BYTES", "body._PART_BYTES", "delimited._MANY_BYTES", "dates._BLOCK"):
+    for name in ("body._PART_BYTES", "delimited._MANY_BYTES", "dates._BLOCK"):
         monkeypatch.setattr(f"thermafield.io.table.{name}", 60)
     readings = read({"a.csv": table.sort_values(order).to_csv(index=False)})
     assert readings["temperature"].values.ravel().tolist() == table["temperature"].tolist()

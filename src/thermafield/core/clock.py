@@ -1,7 +1,6 @@
 """Time on a site's own clock. Stored times are UTC where the `timezone` attribute is set, else the wall clock."""
 
-from datetime import datetime, timedelta, timezone, tzinfo
-from zoneinfo import ZoneInfo
+from datetime import datetime, tzinfo
 
 import numpy as np
 import pandas as pd
@@ -9,16 +8,10 @@ import xarray as xr
 
 from thermafield.core.arrays import Bools, Floats, Ints, Times
 from thermafield.core.errors import InputError
+from thermafield.core.zones import zone_named
 
 NIGHT_HOURS = (20.0, 6.0)
 DAY_HOURS = (9.0, 17.0)
-
-
-def zone_named(name: str) -> tzinfo:
-    """An IANA zone such as "Europe/Berlin", or a fixed offset such as "+02:00"."""
-    if name[0] in "+-":
-        return timezone(datetime.strptime(name, "%z").utcoffset() or timedelta())
-    return ZoneInfo(name)
 
 
 def zone_of(data: xr.Dataset) -> tzinfo | None:

@@ -1,12 +1,11 @@
 """What `site.toml` can say about files that do not explain themselves."""
 
-from datetime import datetime, timedelta
 from typing import Literal
-from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 from pydantic import Field, NaiveDatetime, field_validator
 
 from thermafield.core.settings import Settings
+from thermafield.core.zones import zone_name
 
 
 class FileOptions(Settings):
@@ -38,12 +37,10 @@ class FileOptions(Settings):
     @field_validator("timezone")
     @classmethod
     def _zone_exists(cls, zone: str | None) -> str | None:
-        try:
-            if zone and zone[0] in "+-":
-                return offset_name(datetime.strptime(zone, "%z").utcoffset() or timedelta())
-            return ZoneInfo(zone).key if zone else None
-        except (ZoneInfoNotFoundError, ValueError, OSError):
-            raise ValueError(f"{zone!r} is not a time zone; write 'Europe/Amsterdam' or '+01:00'") from None
+        name = zone_name(zone) if zone else None
+        if zone and not name:
+            raise ValueError(f"{zone!r} is not a time zone; write 'Europe/Amsterdam' or '+01:00'")
+        return name
 
     @field_validator("encoding")
     @classmethod
@@ -53,8 +50,3 @@ class FileOptions(Settings):
         except (LookupError, ValueError):
             raise ValueError(f"{encoding!r} is not an encoding; write one such as 'cp1252' or 'big5'") from None
         return encoding
-
-
-def offset_name(offset: timedelta) -> str:
-    minutes = round(offset.total_seconds() / 60)
-    return f"{'-' if minutes < 0 else '+'}{abs(minutes) // 60:02}:{abs(minutes) % 60:02}" if minutes else "UTC"

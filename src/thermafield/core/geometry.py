@@ -15,7 +15,14 @@ Spacing = float | Sequence[float] | None
 
 CELL_BUDGET = 30_000
 MAX_CELLS = 200_000_000
-_MOST_NODES = np.array([200, 200, 16])
+_MOST_NODES, _MOST_LEVELS = 200, 16
+"""Along any axis, and up a house that is wider than it is tall, within `CELL_BUDGET`."""
+_NODES_PER_METRE = (1, 1, 2)
+"""In proportion only. Air changes fastest with height."""
+_LEAST_SHARE = 1 / 12
+"""Of the longest side. A shorter one gets nodes as if it were that long."""
+_OFF_CENTRE = (1 / 4, 1 / 6)
+"""Shares of the length and the width, from the centre, beyond which a place is at an end or a side."""
 _DEFAULT_EAVES = {"box": 1.0, "gable": 0.6, "tunnel": 0.0, "lean-to": 0.3}
 _COMPASS = ("north", "north-east", "east", "south-east", "south", "south-west", "west", "north-west")
 _ROUNDING = 1e-6
@@ -113,18 +120,20 @@ def nodes_at_spacing(extent: Floats, spacing: float | Sequence[float]) -> Floats
 
 
 def _nodes_in_budget(extent: Floats, cells: int) -> Floats:
-    """Height gets more nodes than its metres alone would earn, since air changes fastest along it."""
-    spread = extent > 0
-    nodes = np.ones(3)
-    if spread.any():
-        share = np.maximum(extent * (1, 1, 2), extent.max() / 12)[spread]
-        nodes[spread] = (share * (cells / share.prod()) ** (1 / spread.sum())).clip(2)
-        most = _MOST_NODES * max(1.0, cells / CELL_BUDGET) ** (1 / 3)
-        if extent[2] < extent.max() and nodes[2] > most[2]:
-            nodes[:2] *= np.where(spread[:2], (nodes[2] / most[2]) ** (1 / spread[:2].sum()), 1)
-            nodes[2] = most[2]
-        nodes = np.minimum(nodes, most.max())
-    return nodes.round()
+    """About `cells` nodes in all, shared among the axes by their lengths."""
+    weights = np.where(extent > 0, np.maximum(extent * _NODES_PER_METRE, extent.max() * _LEAST_SHARE), 0)
+    growth = max(1.0, cells / CELL_BUDGET) ** (1 / 3)
+    nodes, most_levels = _in_proportion(weights, cells), _MOST_LEVELS * growth
+    if nodes[2] > most_levels and extent[2] < extent.max():
+        nodes = np.append(_in_proportion(weights[:2], cells / most_levels), most_levels)
+    return np.minimum(nodes, _MOST_NODES * growth).round()
+
+
+def _in_proportion(weights: Floats, product: float) -> Floats:
+    """Counts of at least two, in proportion to the weights, with this product. A weight of 0 gets one."""
+    counted = weights[weights > 0]
+    scale = (product / counted.prod()) ** (1 / max(len(counted), 1))
+    return np.where(weights > 0, np.maximum(weights * scale, 2), 1)
 
 
 def place_name(readings: xr.Dataset, point: Floats | Sequence[float]) -> str:
@@ -137,7 +146,7 @@ def place_name(readings: xr.Dataset, point: Floats | Sequence[float]) -> str:
         distance = np.linalg.norm(offset, axis=1) + np.linalg.norm(offset / span, axis=1)
         return f"the area near {sensor_names(readings)[int(np.nanargmin(distance))]}"
     from_centre = (at[:2] - box[:, :2].mean(axis=0)) / np.maximum(box[1, :2] - box[0, :2], _ROUNDING)
-    along, across = np.sign(from_centre) * (np.abs(from_centre) > (0.25, 1 / 6))
+    along, across = np.sign(from_centre) * (np.abs(from_centre) > _OFF_CENTRE)
     if not along and not across:
         return "the middle of the house"
     turn = np.degrees(np.arctan2(across, along)) * (-1 if house.y_side == "left" else 1)

@@ -2,12 +2,12 @@
 
 from datetime import datetime, timedelta
 from typing import Literal, Self
-from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 from pydantic import Field, PositiveFloat, field_validator, model_validator
 
 from thermafield.core.file_options import FileOptions
 from thermafield.core.settings import Settings
+from thermafield.core.zones import zone_name
 
 
 class House(Settings):
@@ -96,7 +96,6 @@ class Site(Settings):
     @field_validator("timezone")
     @classmethod
     def _zone_exists(cls, zone: str | None) -> str | None:
-        try:
-            return zone and ZoneInfo(zone).key
-        except (ZoneInfoNotFoundError, ValueError, OSError):
-            raise ValueError(f"{zone!r} is not a time zone; write one such as 'Europe/Amsterdam'") from None
+        if zone and (zone.startswith(("+", "-")) or not zone_name(zone)):
+            raise ValueError(f"{zone!r} is not a time zone; write one such as 'Europe/Amsterdam'")
+        return zone

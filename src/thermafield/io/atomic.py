@@ -22,11 +22,22 @@ def replacing(target: Path) -> Iterator[Path]:
             draft = staging / target.name
             yield draft
             if draft.is_dir() and target.is_dir():
-                target.rename(staging / f"{target.name}.old")
-            draft.replace(target)
+                _swap_folders(draft, target)
+            else:
+                draft.replace(target)
         finally:
             shutil.rmtree(staging, ignore_errors=True)
     except OSError as error:
         raise InputError(
             f"It cannot be written: {error.strerror or error}.", "Choose another place.", target
         ) from error
+
+
+def _swap_folders(draft: Path, target: Path) -> None:
+    """No system replaces a full folder in one step, so the old one comes back if the second step fails."""
+    old = target.rename(draft.with_name(f"{draft.name}.old"))
+    try:
+        draft.replace(target)
+    except BaseException:
+        old.rename(target)
+        raise

@@ -11,6 +11,7 @@ import pandas as pd
 import pyarrow as pa
 from pyarrow import csv as arrow_csv
 
+from thermafield.core.zones import iso_offset
 from thermafield.io.atomic import replacing
 
 OUTPUT_MARK = ".thermafield-output"
@@ -65,5 +66,5 @@ def _iso_times(times: pd.DatetimeIndex) -> list[str]:
     if times.tz is None:
         return written
     minutes = ((clock - times.tz_convert(None).to_numpy("datetime64[ns]")) // np.timedelta64(1, "m")).tolist()
-    offsets = {east: f"{'-' if east < 0 else '+'}{abs(east) // 60:02}:{abs(east) % 60:02}" for east in set(minutes)}
+    offsets = {east: iso_offset(east) for east in set(minutes)}
     return [time + offsets[east] for time, east in zip(written, minutes, strict=True)]

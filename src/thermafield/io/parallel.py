@@ -25,3 +25,14 @@ def release_memory(cells: int) -> None:
     """pyarrow keeps what it has freed for its next table, which after a large one is much to keep."""
     if cells > _WORTH_RELEASING:
         pa.default_memory_pool().release_unused()
+
+
+def arrow_input(data: bytes | memoryview) -> pa.BufferReader:
+    """A copy in pyarrow's own memory.
+
+    Its threads may still hold their input when Python exits, and one that then lets go of a Python object aborts the
+    process (apache/arrow#36389).
+    """
+    copy = pa.allocate_buffer(len(data))
+    memoryview(copy).cast("B")[:] = data
+    return pa.BufferReader(copy)

@@ -7,7 +7,8 @@ from datetime import timedelta
 import numpy as np
 
 from thermafield.core.arrays import Bools, Floats, Times
-from thermafield.core.file_options import FileOptions, offset_name
+from thermafield.core.file_options import FileOptions
+from thermafield.core.zones import offset_name
 from thermafield.io.channel import SPAN_LIMIT, stray_time
 from thermafield.io.loggers.context import Remarks, setting
 from thermafield.io.loggers.heading import Heading

@@ -8,9 +8,9 @@ import numpy as np
 import pandas as pd
 
 from thermafield.core.arrays import Bools, Times
-from thermafield.core.clock import zone_named
 from thermafield.core.errors import InputError
-from thermafield.core.file_options import FileOptions, offset_name
+from thermafield.core.file_options import FileOptions
+from thermafield.core.zones import offset_name, zone_name, zone_named
 from thermafield.io.loggers.context import setting
 from thermafield.io.table.date_spelling import ZONE_MINUTES
 
@@ -52,42 +52,46 @@ def stated_zone(label: str, preamble: str) -> str | None:
 def zone_in_name(file: str, site_zone: str | None, last: np.datetime64) -> str | None:
     """An offset in a file's name is that of the day of export. The site's zone, if it agrees, knows the other days."""
     found = _OFFSET_IN_NAME.search(file)
-    if not found or not (zone := _offset(found)):
-        return None
-    winter_and_summer = pd.DatetimeIndex([last + np.timedelta64(days, "D") for days in (0, 120, 240)], tz="UTC")
-    offsets = [
-        stamp.utcoffset() or timedelta() for stamp in winter_and_summer.tz_convert(zone_named(site_zone or "UTC"))
-    ]
-    return site_zone if site_zone and zone in map(offset_name, offsets) else zone
+    zone = _offset(found) if found else None
+    if not zone or not site_zone:
+        return zone
+    all_seasons = pd.date_range(last, periods=3, freq="120D", tz="UTC").tz_convert(zone_named(site_zone))
+    return site_zone if any(offset_name(day.utcoffset()) == zone for day in all_seasons) else zone
 
 
 def to_utc(clock: Times, zone: str, measured: Bools, file: str, options: FileOptions, refuse: Refusal) -> Times:
     """One sensor's times, in the order of the rows. NaT for a time that never was and has no reading either."""
     local = pd.DatetimeIndex(clock)
-    first, second = (
-        local.tz_localize(zone_named(zone), np.full(len(clock), summer), "NaT").tz_convert(None).to_numpy("M8[ns]")
-        for summer in (True, False)
-    )
+
+    def as_utc(summer: bool) -> Times:
+        zoned = local.tz_localize(zone_named(zone), ambiguous=np.full(len(clock), summer), nonexistent="NaT")
+        return zoned.tz_convert(None).to_numpy("M8[ns]")
+
+    first, second = as_utc(summer=True), as_utc(summer=False)
     utc: Times = np.minimum(first, second)
     later = np.maximum(first, second)
 
-    def kept_its_clock(at: int) -> str:
+    def fixed_offset_remedy(at: int) -> str:
         before = (local[at] - pd.Timedelta(days=1)).tz_localize(zone_named(zone), True, "shift_forward")
-        line = f'timezone = "{offset_name(before.utcoffset() or timedelta())}"'
+        line = f'timezone = "{offset_name(before.utcoffset())}"'
         return f"If the logger's clock does not change with the seasons, {setting(file, line, '--timezone')}."
 
     if (skipped := np.isnat(utc) & measured).any():
         at = int(skipped.argmax())
-        raise refuse(f"{local[at]} does not exist in {zone}, where the clocks skip that hour.", kept_its_clock(at), at)
+        raise refuse(
+            f"{local[at]} does not exist in {zone}, where the clocks skip that hour.", fixed_offset_remedy(at), at
+        )
     twice = np.flatnonzero(utc < later)
     days = clock[twice].astype("M8[D]")
     for day in np.unique(days):
-        rows = twice[days == day][:: -1 if clock[-1] < clock[0] else 1]
+        rows = twice[days == day]
+        if clock[-1] < clock[0]:  # the file lists the newest first
+            rows = rows[::-1]
         turn = _turn(clock[rows])
         if turn is None and options.repeated_hour is None and measured[rows].any():
             at = int(rows[measured[rows]][0])
             problem = f"{local[at]} occurs twice in {zone}, and the order of the rows does not tell which is meant."
-            remedy = f'{kept_its_clock(at)} If it does, put `repeated_hour = "first"` (or "second") there.'
+            remedy = f'{fixed_offset_remedy(at)} If it does, put `repeated_hour = "first"` (or "second") there.'
             raise refuse(problem, remedy, at)
         if turn is None:
             turn = 0 if options.repeated_hour == "second" else len(rows)
@@ -103,11 +107,8 @@ def _turn(times: Times) -> int | None:
 
 
 def _zone_in(text: str) -> str | None:
-    if named := _ZONE_NAME.search(text):
-        try:
-            return FileOptions(timezone=named[0]).timezone
-        except ValueError:
-            pass
+    if (named := _ZONE_NAME.search(text)) and (zone := zone_name(named[0])):
+        return zone
     if found := _OFFSET.search(text):
         return _offset(found)
     text = _SPELT_OUT.sub(lambda found: _ABBREVIATIONS[found[0]], text)

@@ -2,7 +2,6 @@
 
 import io
 import re
-from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -12,18 +11,17 @@ from pyarrow import csv as arrow_csv
 
 from thermafield.core.errors import InputError
 from thermafield.io.limits import MAX_LINE_BYTES
-from thermafield.io.parallel import in_threads
+from thermafield.io.parallel import arrow_input, in_threads
 from thermafield.io.table.cells import Column, Words, shown
 from thermafield.io.table.date_spelling import is_date
 from thermafield.io.table.layout import SPACES, split_line
 from thermafield.io.table.numbers import NO_VALUE
+from thermafield.io.table.split_decimals import Mend
 
 NUMBERS, REPEATING_TEXT, UNIQUE_TEXT = pa.float64(), pa.dictionary(pa.int32(), pa.string()), pa.string()
 _SQUARED = "\x1f"
-_WHOLE_BYTES, _PART_BYTES = 200 * 1024**2, 32 * 1024**2
-
-Mend = Callable[[list[str]], list[str] | None]
-"""Puts a row's cells in their columns, or gives None if it cannot."""
+"""A separator that no text uses."""
+_PART_BYTES = 2 * 1024**2
 
 
 @dataclass(frozen=True)
@@ -47,6 +45,7 @@ class Body:
 
     def _read_as_it_is(self, kinds: list[pa.DataType]) -> list[Column] | None:
         has_quotes = self.data.find(b'"', self.start) >= 0
+        # pyarrow sees no quote that follows a space.
         if has_quotes and self.data.find(f'{self.separator} "'.encode(), self.start, self.start + MAX_LINE_BYTES) >= 0:
             return None
         try:
@@ -59,9 +58,9 @@ class Body:
     def _parse(self, text: bytes, start: int, separator: str, kinds: list[pa.DataType]) -> list[Column]:
         """A word among the numbers sends all of them the slower way, as text."""
         names = [str(at) for at in range(len(kinds))]
-        quote = separator != _SQUARED and '"'
+        quote = False if separator == _SQUARED else '"'
         options = (
-            arrow_csv.ReadOptions(column_names=names, block_size=MAX_LINE_BYTES),
+            arrow_csv.ReadOptions(column_names=names, block_size=MAX_LINE_BYTES, use_threads=False),
             arrow_csv.ParseOptions(delimiter=separator, quote_char=quote, ignore_empty_lines=False),
             arrow_csv.ConvertOptions(
                 column_types=dict(zip(names, kinds, strict=True)), null_values=NO_VALUE, decimal_point=self.decimal
@@ -78,21 +77,26 @@ class Body:
         return in_threads(lambda at: _column(pieces.pop(at)), range(len(names)), len(text))
 
     def _squared(self, width: int, mend: Mend | None) -> bytes:
-        """Every line with `width` cells, unquoted, between a separator that no text uses."""
-        separator, squared = self.separator.encode(), _SQUARED.encode()
-        lines, out = io.BytesIO(_on_one_line(self.data[self.start :].replace(squared, b""))), io.BytesIO()
-        as_it_is = not mend and self.separator != SPACES
+        """Every line with `width` cells, unquoted."""
+        text = _on_one_line(self.data[self.start :].replace(_SQUARED.encode(), b""))
+        lines, squared = io.TextIOWrapper(io.BytesIO(text), "utf-8", "replace"), io.BytesIO()
+        only_short = not mend and self.separator != SPACES
         for number, line in enumerate(lines, self.first_row):
-            if as_it_is and b'"' not in line and (missing := width - 1 - line.count(separator)) >= 0:
-                out.write(line.rstrip(b"\r\n").replace(separator, squared) + squared * missing + b"\n")
-                continue
-            cells = split_line(line.decode(errors="replace"), self.separator)
-            mended = mend(cells) if mend else cells
-            if mended is None or (re.search("[0-9]", "".join(mended[width:])) and any(map(is_date, cells))):
-                problem = f"This row has {len(cells)} cells, which do not fit the table's columns."
-                raise InputError(problem, "Mend the row, or export with another separator.", self.name, number)
-            out.write((_SQUARED.join((mended + [""] * width)[:width]) + "\n").encode())
-        return out.getvalue()
+            if only_short and '"' not in line and (missing := width - 1 - line.count(self.separator)) >= 0:
+                row = line.rstrip("\n").replace(self.separator, _SQUARED) + _SQUARED * missing
+            else:
+                row = _SQUARED.join(self._fitted(line, number, width, mend))
+            squared.write(f"{row}\n".encode())
+        return squared.getvalue()
+
+    def _fitted(self, line: str, number: int, width: int, mend: Mend | None) -> list[str]:
+        """Cells beyond the last column may go, unless they are readings."""
+        cells = split_line(line, self.separator)
+        mended = mend(cells) if mend else cells
+        if mended is None or (re.search("[0-9]", "".join(mended[width:])) and any(map(is_date, cells))):
+            problem = f"This row has {len(cells)} cells, which do not fit the table's columns."
+            raise InputError(problem, "Mend the row, or export with another separator.", self.name, number)
+        return (mended + [""] * width)[:width]
 
 
 def line_count(text: bytes | memoryview) -> int:
@@ -103,17 +107,13 @@ def line_count(text: bytes | memoryview) -> int:
 
 
 def _read_csv(text: bytes, start: int, options: tuple[object, ...]) -> pa.Table:
-    """pyarrow needs nearly twice a text's size to parse it, so a very large one goes in parts of whole lines."""
-    whole = pa.py_buffer(text)
-    if len(text) <= _WHOLE_BYTES:
-        return arrow_csv.read_csv(pa.BufferReader(whole.slice(start)), *options)
+    """In parts of whole lines, since pyarrow needs nearly twice a text's size to parse it."""
     parts = []
     while start < len(text):
         end = text.find(b"\n", start + _PART_BYTES) + 1 or len(text)
-        parts.append(arrow_csv.read_csv(pa.BufferReader(whole.slice(start, end - start)), *options).combine_chunks())
-        pa.default_memory_pool().release_unused()
+        parts.append(memoryview(text)[start:end])
         start = end
-    return pa.concat_tables(parts)
+    return pa.concat_tables(in_threads(lambda part: arrow_csv.read_csv(arrow_input(part), *options), parts, len(text)))
 
 
 def _column(cells: pa.ChunkedArray) -> Column:

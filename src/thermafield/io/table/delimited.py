@@ -9,28 +9,48 @@ import pyarrow as pa
 
 from thermafield.core.errors import InputError
 from thermafield.io.limits import MAX_CELLS, MAX_COLUMNS, MAX_LINE_BYTES
-from thermafield.io.table.body import NUMBERS, REPEATING_TEXT, UNIQUE_TEXT, Body, Mend, line_count
+from thermafield.io.table.body import NUMBERS, REPEATING_TEXT, UNIQUE_TEXT, Body, line_count
 from thermafield.io.table.cells import NotReadings, Table, shown
 from thermafield.io.table.date_spelling import is_time_of_day
 from thermafield.io.table.layout import SEPARATORS, SPACES, Layout, find_layout, spaced_header, split_line
-from thermafield.io.table.numbers import NO_VALUE, PLAIN, decimal_mark
+from thermafield.io.table.numbers import NO_VALUE, PLAIN, WHOLE_NUMBER, WITH_DECIMALS, decimal_mark
+from thermafield.io.table.split_decimals import decimal_joiner
 from thermafield.io.table.words import NAMES_A_SERIES, TIME, words_of
 
 _SAMPLES = ((20, 32_000), (600, MAX_LINE_BYTES))
 """Lines and bytes from which the layout is told: a few, and more where a long preamble needs them."""
 _ENOUGH_ROWS = 8
+_TELLING_ROWS, _TELLING_COLUMNS = 20, 40
+"""Those that show the decimal mark, and which columns hold plain numbers."""
 _NARROW = 12
 """Columns. A table with more is seldom a long one."""
 _MANY_BYTES = 4 * 1024**2
-_WHOLE = re.compile(r"[-+]?[0-9]+")
-
-
-def _first_lines(data: bytes, count: int, size: int) -> list[str]:
-    lines = data[:size].split(b"\n", count)
-    return [line.decode(errors="replace").rstrip("\r") for line in (lines[:-1] if len(data) > size else lines[:count])]
 
 
 def read_delimited(data: bytes, name: str, separators: str = SEPARATORS + SPACES, first_row: int = 1) -> Table:
+    lines, layout = _find_table(data, name, separators, first_row)
+    above = _rows_above(lines, layout)
+    header = _header(above, layout.time_column)
+    usual_width = Counter(map(len, layout.body)).most_common(1)[0][0]
+    width = max(len(header), usual_width, layout.time_column + 1)
+    if width > MAX_COLUMNS or (width * len(data) > MAX_CELLS and width * line_count(data) > MAX_CELLS):
+        raise InputError(f"It has more than the limit of {MAX_COLUMNS:,} columns or {MAX_CELLS:,} cells.", file=name)
+    mend = decimal_joiner(layout, len(header))
+    rows = [(mend(row) or row) if mend else row for row in layout.body[:_TELLING_ROWS]]
+    decimal = decimal_mark(cell for row in rows for cell in row[:_TELLING_COLUMNS])
+    start = 0
+    for _ in range(layout.start):
+        start = data.index(b"\n", start) + 1
+    kinds = _column_kinds(rows, header, width, decimal)
+    if len(data) > _MANY_BYTES and (width > _NARROW or not _first_time_repeats(data, start, layout)):
+        kinds[layout.time_column] = UNIQUE_TEXT
+    body = Body(data, start, name, first_row + layout.start, layout.separator, decimal)
+    columns = body.read(kinds, mend)
+    return Table(name, above, columns, body.first_row + np.arange(len(columns[0]), dtype=np.int32), decimal)
+
+
+def _find_table(data: bytes, name: str, separators: str, first_row: int) -> tuple[list[str], Layout]:
+    """The first lines, and the layout that they show."""
     for count, size in _SAMPLES:
         lines = _first_lines(data, count, size)
         layout = find_layout(lines, separators)
@@ -40,31 +60,28 @@ def read_delimited(data: bytes, name: str, separators: str = SEPARATORS + SPACES
         raise InputError(f"A line is longer than the limit of {MAX_LINE_BYTES:,} bytes.", file=name, row=len(lines) + 1)
     if layout is None:
         raise _no_times(lines, name, first_row)
-    if len(lines) < count and len(data) <= size and not layout.has_numbers:
+    is_whole_file = len(lines) < count and len(data) <= size
+    if is_whole_file and not layout.has_numbers:
         raise NotReadings("It has no readings.", file=name)
+    return lines, layout
+
+
+def _first_lines(data: bytes, count: int, size: int) -> list[str]:
+    lines = data[:size].split(b"\n", count)
+    return [line.decode(errors="replace").rstrip("\r") for line in (lines[:-1] if len(data) > size else lines[:count])]
+
+
+def _first_time_repeats(data: bytes, start: int, layout: Layout) -> bool:
+    """It does in a long table, whose times are then worth reading once each."""
+    return data.find(layout.body[0][layout.time_column].encode(), data.find(b"\n", start)) >= 0
+
+
+def _rows_above(lines: list[str], layout: Layout) -> list[list[str]]:
+    """Titles, settings and headers, with the headers' cells over their columns."""
     above = layout.rows[: layout.start]
     if layout.separator == SPACES:
         above = [spaced_header(line, lines[layout.start]) for line in lines[: layout.start]]
-    above = _with_clock_column(_with_units_rejoined(above, lines, layout), layout)
-    header = _header(above, layout.time_column)
-    width = max(len(header), Counter(map(len, layout.body)).most_common(1)[0][0], layout.time_column + 1)
-    if width > MAX_COLUMNS or (width * len(data) > MAX_CELLS and width * line_count(data) > MAX_CELLS):
-        raise InputError(f"It has more than the limit of {MAX_COLUMNS:,} columns or {MAX_CELLS:,} cells.", file=name)
-    mend = _joining_decimals(layout, header)
-    rows = [mend(row) or row for row in layout.body] if mend else layout.body
-    decimal = decimal_mark(cell for row in rows[:20] for cell in row[:40])
-    start = 0
-    for _ in range(layout.start):
-        start = data.index(b"\n", start) + 1
-    body = Body(data, start, name, first_row + layout.start, layout.separator, decimal)
-    kinds = _column_kinds(rows, header, width, decimal)
-    first_time = layout.body[0][layout.time_column].encode()
-    if len(data) > _MANY_BYTES and (width > _NARROW or data.find(first_time, data.find(b"\n", start)) < 0):
-        kinds[layout.time_column] = UNIQUE_TEXT
-    columns = body.read(kinds, mend)
-    return Table(
-        name, above, columns, np.arange(body.first_row, body.first_row + len(columns[0]), dtype=np.int32), decimal
-    )
+    return _with_clock_column(_with_units_rejoined(above, lines, layout), layout)
 
 
 def _header(above: list[list[str]], time_column: int) -> list[str]:
@@ -95,48 +112,12 @@ def _column_kinds(rows: list[list[str]], header: list[str], width: int, decimal:
     plain = re.compile(PLAIN.replace(r"\.", re.escape(decimal)))
     kinds = []
     for at in range(width):
-        cells = [row[at] for row in rows[:20] if at < len(row) and row[at] not in NO_VALUE]
+        cells = [row[at] for row in rows if at < len(row) and row[at] not in NO_VALUE]
         label = words_of(header[at]) if at < len(header) else ""
-        may_be_names = (width <= _NARROW or NAMES_A_SERIES.search(label)) and all(map(_WHOLE.fullmatch, cells))
+        may_be_names = (width <= _NARROW or NAMES_A_SERIES.search(label)) and all(map(WHOLE_NUMBER.fullmatch, cells))
         keeps_digits = may_be_names or label == "sensor" or label.endswith(" id") or TIME.search(label)
         kinds.append(NUMBERS if not keeps_digits and all(map(plain.fullmatch, cells)) else REPEATING_TEXT)
     return kinds
-
-
-def _joining_decimals(layout: Layout, header: list[str]) -> Mend | None:
-    """Where the comma is both separator and decimal mark, 17,97 arrives as two cells and rows outgrow the header."""
-
-    def whole_numbers(row: list[str]) -> list[int]:
-        return [at for at in range(layout.time_column + 1, len(row)) if _WHOLE.fullmatch(row[at])]
-
-    longer = [row for row in layout.body if len(row) > len(header) and whole_numbers(row)]
-    if layout.separator != "," or not header or not longer:
-        return None
-    if any(re.fullmatch(r"-?[0-9]+\.[0-9]+", cell) for row in longer for cell in row[layout.time_column + 1 :]):
-        return None
-    fractions = {row[at] for row in longer for at in whole_numbers(row)[1::2]}
-    overflows = any(whole_numbers(row)[-1] >= len(header) for row in longer)
-    padded = any(len(fraction) > 1 and fraction[0] == "0" for fraction in fractions)
-    most = max(len(whole_numbers(row)) for row in longer)
-    extra = max(len(row) for row in longer) - len(header)
-    # The other way to a longer row is a stray separator after the last column.
-    ends_early = all(whole_numbers(row)[-1] < len(header) - 1 for row in longer) and most == 2 * extra
-    if not (overflows or padded or ends_early or (len(fractions) > 3 and max(map(len, fractions)) == 1)):
-        return None
-
-    def mend(row: list[str]) -> list[str] | None:
-        cells = whole_numbers(row)
-        if len(row) <= len(header) or not cells:
-            return row
-        pairs = list(zip(cells[::2], cells[1::2], strict=False))
-        if len(cells) % 2 or most > 2 * extra or any(b != a + 1 or not row[b].isdigit() for a, b in pairs):
-            return None
-        row = row.copy()
-        for whole, fraction in reversed(pairs):
-            row[whole : fraction + 1] = [f"{row[whole]}.{row[fraction]}"]
-        return row
-
-    return mend
 
 
 def _no_times(lines: list[str], name: str, first_row: int) -> InputError:
@@ -145,7 +126,7 @@ def _no_times(lines: list[str], name: str, first_row: int) -> InputError:
         rows = [split_line(line, separator) for line in lines[:60]]
         for line, (header, row) in enumerate(pairwise(rows)):
             times = [at for at, label in enumerate(header) if TIME.fullmatch(words_of(label))]
-            measured = [at for at, cell in enumerate(row) if re.fullmatch(r"-?[0-9]+[.,][0-9]+", cell)]
+            measured = [at for at, cell in enumerate(row) if WITH_DECIMALS.fullmatch(cell)]
             if times and len(row) == len(header) and set(measured) - set(times):
                 remedy = "Write the date and the time of day, as in 2026-03-14 06:30."
                 return InputError(f"{shown(row[times[0]])} is not a date and time.", remedy, name, first_row + line + 1)

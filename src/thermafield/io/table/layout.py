@@ -9,12 +9,17 @@ from itertools import groupby
 
 from thermafield.io.table.date_spelling import is_date, is_time_of_day
 from thermafield.io.table.numbers import NO_VALUE, is_number
-from thermafield.io.table.words import TIME, words_of
+from thermafield.io.table.words import may_head_numbered_dates, words_of
 
 SEPARATORS = "\t;,|"
 SPACES = " "
 
 _SPACED_CELL = re.compile(r'"[^"]*"|\S+:\S+ ?(?:[AaPp][Mm]?)(?!\S)|\S+')
+_SERIAL_DAY_OR_EPOCH = re.compile("(?:[2-7][0-9]{4}|[12][0-9]{7,18})(?:[.,][0-9]+)?")
+_YEAR = re.compile("20[0-9]{2}")
+_SHORTEST_DATE = len("1/2/25")
+_UNIT_ROWS = 4
+"""That may lie between a header and its first reading."""
 
 
 @dataclass(frozen=True)
@@ -33,7 +38,7 @@ class Layout:
 
     @property
     def has_numbers(self) -> bool:
-        return any(_numbers(row, self.time_column) for row in self.rows[self.start :])
+        return any(_has_number(row, self.time_column) for row in self.rows[self.start :])
 
     @property
     def share_of_numbers(self) -> float:
@@ -60,10 +65,7 @@ def find_layout(lines: list[str], separators: str = SEPARATORS + SPACES) -> Layo
         if not any(separator in line for line in lines):
             continue
         rows = [split_line(line, separator) for line in lines]
-        column, dated = _written_dates(rows)
-        counted = _numbered_dates(rows)
-        if len(counted[1]) > len(dated):
-            column, dated = counted
+        column, dated = max(_written_dates(rows), _numbered_dates(rows), key=lambda dates: len(dates[1]))
         if dated:
             layout = Layout(separator, rows, _first_reading(rows, column, dated), column)
             if separator == SPACES and layout.share_of_numbers < 0.5:
@@ -101,7 +103,7 @@ def _written_dates(rows: list[list[str]]) -> tuple[int, list[int]]:
     lines_of: dict[int, list[int]] = {}
     for line, row in enumerate(rows):
         for column, cell in enumerate(row if len(row) > 1 else ()):
-            if len(cell) >= 6 and is_date(cell):
+            if len(cell) >= _SHORTEST_DATE and is_date(cell):
                 lines_of.setdefault(column, []).append(line)
     variety = {column: len({rows[line][column] for line in lines}) for column, lines in lines_of.items()}
     return max(lines_of.items(), key=lambda entry: (len(entry[1]), variety[entry[0]]), default=(0, []))
@@ -114,10 +116,10 @@ def _numbered_dates(rows: list[list[str]]) -> tuple[int, list[int]]:
             continue
         for column, label in enumerate(row):
             words = "" if label[:1].isdigit() else words_of(label)
-            if words in ("year", "ts", "t") or TIME.search(words):
-                pattern = "20[0-9]{2}" if words == "year" else "[2-7][0-9]{4}([.,][0-9]+)?|[12][0-9]{7,18}([.,][0-9]+)?"
-                lines = [n for n in range(line + 1, len(rows)) if re.fullmatch(pattern, _cell(rows[n], column))]
-                if lines and lines[0] <= line + 5:
+            if may_head_numbered_dates(words):
+                pattern = _YEAR if words == "year" else _SERIAL_DAY_OR_EPOCH
+                lines = [n for n in range(line + 1, len(rows)) if pattern.fullmatch(_cell(rows[n], column))]
+                if lines and lines[0] <= line + 1 + _UNIT_ROWS:
                     return column, lines
     return 0, []
 
@@ -127,10 +129,11 @@ def _first_reading(rows: list[list[str]], column: int, dated: list[int]) -> int:
     has_date = set(dated)
     filled = [line for line, row in enumerate(rows) if any(row)]
     runs = [list(run) for is_dated, run in groupby(filled, has_date.__contains__) if is_dated]
-    runs = [run for run in runs if any(_numbers(rows[line], column) for line in run)] or [max(runs, key=len)]
+    runs = [run for run in runs if any(_has_number(rows[line], column) for line in run)] or [max(runs, key=len)]
     longest = max(reversed(runs), key=len)
-    kinds = Counter(at for line in longest for at, cell in enumerate(rows[line][:column]) if is_number(cell))
-    numbered = [at for at, count in kinds.items() if 2 * count > len(longest)]
+    # Where the readings have a number to the left of their date, a setting has its name.
+    numbers = Counter(at for line in longest for at, cell in enumerate(rows[line][:column]) if is_number(cell))
+    numbered = [at for at, count in numbers.items() if 2 * count > len(longest)]
     for run in runs:
         first = rows[run[0]]
         labelled = any(first[at] not in NO_VALUE and not re.search("[0-9]", first[at]) for at in numbered)
@@ -139,5 +142,5 @@ def _first_reading(rows: list[list[str]], column: int, dated: list[int]) -> int:
     return longest[0]
 
 
-def _numbers(row: list[str], time_column: int) -> bool:
+def _has_number(row: list[str], time_column: int) -> bool:
     return any(is_number(cell) for at, cell in enumerate(row) if at != time_column)

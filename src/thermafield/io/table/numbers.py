@@ -15,6 +15,10 @@ from thermafield.io.table.cells import Column, Words
 
 NO_VALUE = ("", "NaN", "nan", "NAN", "NA", "N/A", "n/a", "na", "null", "NULL", "None", "-", "--", "---", "----")
 PLAIN = r"[+-]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][+-]?[0-9]+)?"
+WHOLE_NUMBER = re.compile(r"[-+]?[0-9]+")
+WITH_DECIMALS = re.compile(r"-?[0-9]+[.,][0-9]+")
+_LONGEST_NUMBER = 60
+_WITH_MARK = re.compile(r"[-+−]?([0-9][0-9., ]{0,30}([.,])[0-9]+)[^0-9]*")
 _SPELT = re.compile(
     r"(?P<sign>[-+(]?) ?(?P<digits>[0-9]{1,3}(?:[ '’][0-9]{3})+(?:[.,][0-9]+)?|[0-9]+(?:[.,][0-9]*)*|[.,][0-9]+)"
     r"(?P<exponent>[eE][-+]?[0-9]+)?(?P<after>[-)]?) ?"
@@ -39,15 +43,14 @@ class Numbers:
 
 
 def is_number(cell: str) -> bool:
-    return len(cell) < 60 and _SPELT.fullmatch(_normal(cell)) is not None
+    return len(cell) < _LONGEST_NUMBER and _SPELT.fullmatch(_normal(cell)) is not None
 
 
 def decimal_mark(cells: Iterable[str]) -> str:
     """The mark that these cells use. Such as 1,234 could be either, so they count only where nothing else does."""
-    votes: Counter[str] = Counter()
-    for cell in cells:
-        if found := re.fullmatch(r"[-+−]?([0-9][0-9., ]{0,30}([.,])[0-9]+)[^0-9]*", cell):
-            votes[found[2]] += 1 if _THOUSANDS.fullmatch(found[1]) else 1000
+    marked = [found for cell in cells if (found := _WITH_MARK.fullmatch(cell))]
+    clear = [found for found in marked if not _THOUSANDS.fullmatch(found[1])]
+    votes = Counter(found[2] for found in clear or marked)
     return "," if votes[","] > votes["."] else "."
 
 
@@ -87,7 +90,7 @@ def _normal(cell: str) -> str:
 
 
 def _spelt(cell: str, decimal: str, small: bool) -> tuple[float, str] | None:
-    found = _SPELT.fullmatch(_normal(cell)) if len(cell) < 60 else None
+    found = _SPELT.fullmatch(_normal(cell)) if len(cell) < _LONGEST_NUMBER else None
     if not found or (found["sign"] == "(") != (found["after"] == ")"):
         return None
     digits = re.sub("[ '’]", "", found["digits"])

@@ -4,8 +4,9 @@ import numpy as np
 import pyarrow as pa
 
 from thermafield.core.errors import InputError
-from thermafield.core.file_options import FileOptions
+from thermafield.core.zones import zone_name
 from thermafield.io.limits import MAX_CELLS, MAX_COLUMNS
+from thermafield.io.parallel import arrow_input
 from thermafield.io.table.cells import Column, Table, Words
 from thermafield.io.table.source import damage_reported, require_size
 from thermafield.io.table.words import NAMES_A_SERIES, words_of
@@ -17,7 +18,7 @@ def read_parquet(data: bytes, name: str) -> Table:
     from pyarrow.parquet import ParquetFile
 
     with damage_reported(name, pa.ArrowException):
-        file = ParquetFile(pa.BufferReader(data))
+        file = ParquetFile(arrow_input(data))
         about = file.metadata
         if about.num_columns > MAX_COLUMNS or about.num_rows * about.num_columns > MAX_CELLS:
             problem = f"It has more than the limit of {MAX_COLUMNS:,} columns or {MAX_CELLS:,} cells."
@@ -27,10 +28,8 @@ def read_parquet(data: bytes, name: str) -> Table:
         table = file.read([field.name for field in flat])
         columns = [_column(label, cells) for label, cells in zip(table.column_names, table.columns, strict=True)]
     zone = next((field.type.tz for field in flat if pa.types.is_timestamp(field.type)), None)
-    if zone:
-        with damage_reported(name):
-            zone = FileOptions(timezone=zone).timezone
-    return Table(name, [table.column_names], columns, np.arange(1, table.num_rows + 1), zone=zone)
+    rows = np.arange(1, table.num_rows + 1)
+    return Table(name, [table.column_names], columns, rows, zone=zone_name(zone) if zone else None)
 
 
 def _column(label: str, cells: pa.ChunkedArray) -> Column:

@@ -9,8 +9,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-import numpy as np
-
 from thermafield.core.errors import InputError
 from thermafield.io.limits import MAX_FILE_BYTES
 
@@ -21,6 +19,7 @@ _ENCODINGS = (
     *("cp1252", "cp1250", "cp1251", "gb18030", "cp932", "cp949"),
 )
 _ASCII_LINES = re.compile(rb"(?m)^[\t-~]*\n")
+_SAMPLE_BYTES = 200_000
 _BLOCK = 16 * 1024**2
 
 
@@ -67,20 +66,18 @@ def damage_reported(name: str, *errors: type[BaseException]) -> Iterator[None]:
 
 
 def as_utf8(data: bytes, encoding: str | None = None) -> bytes:
-    """Text with every line ended by a line feed, which a carriage return may precede."""
+    """Text whose first lines end in a line feed, which a carriage return may precede."""
     if encoding or not data.isascii() or b"\0" in data[:4]:
-        import chardet
-
-        # Rows of digits say nothing about the encoding, and would drown the few letters that do.
-        telling = _ASCII_LINES.sub(b"", data[:200_000] + b"\n") if b"\0" not in data[:100] else data[:200_000]
-        encoding = encoding or chardet.detect(telling, include_encodings=_ENCODINGS)["encoding"] or "cp1252"
-        data = data.decode(encoding, "replace").removeprefix("\ufeff").encode(errors="replace")
-    if b"\r" in data and _has_bare_returns(data):
+        data = data.decode(encoding or _encoding_of(data), "replace").removeprefix("\ufeff").encode(errors="replace")
+    if re.search(rb"\r[^\n]", data[:_SAMPLE_BYTES]):
         data = re.sub(rb"\r*\n|\r", b"\n", data)
+    # A logger that loses power leaves zeros in its file.
     return data.replace(b"\0", b"") if b"\0" in data else data
 
 
-def _has_bare_returns(data: bytes) -> bool:
-    letters = np.frombuffer(data, np.uint8)
-    blocks = (letters[start : start + 2**18 + 1] for start in range(0, len(letters), 2**18))
-    return any(((block[:-1] == ord("\r")) & (block[1:] != ord("\n"))).any() for block in blocks)
+def _encoding_of(data: bytes) -> str:
+    import chardet
+
+    # Among rows of digits, chardet takes a Japanese header for Korean and a Korean one for Chinese.
+    telling = _ASCII_LINES.sub(b"", data[:_SAMPLE_BYTES])
+    return chardet.detect(telling, include_encodings=_ENCODINGS)["encoding"] or "cp1252"

@@ -7,6 +7,7 @@ from functools import lru_cache
 _ACCENTS = re.compile("[\u0300-\u036f]")
 _WORD = re.compile(r"[0-9]+|[a-z]+|[^\W0-9a-z_]+")
 _CAMEL_CASE = re.compile(r"(?<=[a-z])(?=[A-Z])")
+_INVISIBLE = re.compile(r"\x1b\[[0-9;]*m|[\x00-\x08\x0e-\x1f\x7f-\x9f\ufeff\u200b]")
 _PLAIN_LETTERS = str.maketrans("ıłøđ", "ilod")
 
 
@@ -35,9 +36,7 @@ def same_name(text: str) -> str:
 
 def clean_name(text: str) -> str:
     """A name without control characters, or the apostrophe that shields it in a spreadsheet."""
-    visible = re.sub(
-        r"\x1b\[[0-9;]*m|[\x00-\x08\x0e-\x1f\x7f-\x9f\ufeff\u200b]", "", unicodedata.normalize("NFC", text)
-    )
+    visible = _INVISIBLE.sub("", unicodedata.normalize("NFC", text))
     return re.sub(r"^'(?=[=+\-@])", "", " ".join(visible.split()))
 
 
@@ -53,3 +52,8 @@ NAMES_A_SERIES = any_word(
     gerat fuhler capteur sonde sensore датчик""",
     "传感器 设备 节点 位置 名称 センサー",
 )
+
+
+def may_head_numbered_dates(words: str) -> bool:
+    """Whether large numbers under this label are times."""
+    return words in ("year", "t", "ts") or TIME.search(words) is not None
