@@ -17,7 +17,7 @@ import psutil
 import xarray as xr
 
 import thermafield as tf
-from thermafield.advice.places import crop_of
+from thermafield.advice.crop import crop_of
 from thermafield.advice.surveyed import Surveyed, survey_rows
 from thermafield.core.clock import day_numbers
 from thermafield.quality.checks import usable

@@ -7,8 +7,8 @@ import pytest
 
 import thermafield as tf
 from thermafield.advice import coldspots as coldspots_module
+from thermafield.advice.crop import crop_of
 from thermafield.advice.frame import extreme_draws
-from thermafield.advice.places import crop_of
 from thermafield.core.clock import day_numbers, is_night
 from thermafield.core.site import Crop, House, Site
 from thermafield.core.units import TemperatureDisplay

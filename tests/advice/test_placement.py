@@ -34,7 +34,21 @@ def test_within_gives_the_fewest_that_meet_it(zones):
     unreachable = tf.place(zones, within=0.001)
     assert len(unreachable.sensors) == 9
     assert "all are kept" in unreachable.notes[0]
-    assert unreachable.sentences()[0].startswith("Keep 9 of the 9")
+    assert unreachable.sentences()[0] == "Keep all 9 sensors."
+
+
+def test_the_fewest_are_found_between_the_numbers_that_are_tried_first(make_site):
+    weather = np.random.default_rng(0).normal(0, 0.5, (240, 7))
+    placement = tf.place(make_site(np.repeat(weather, 2, axis=1), days=10), within=0.15)
+    assert sorted(int(name[1:]) // 2 for name in placement.sensors) == list(range(7))
+    assert placement.curve.keep.tolist() == list(range(1, 9))
+
+
+def test_by_default_it_keeps_two_at_least_and_none_that_gain_nothing(make_site):
+    assert len(tf.place(make_site([-1, 0, 0.5, 1])).sensors) == 2
+    unrelated = tf.place(make_site(np.zeros(30), days=10, noise=0.8))
+    assert 2 <= len(unrelated.sensors) <= 12
+    assert "gained next to nothing" in unrelated.notes[0]
 
 
 def test_the_error_is_measured_on_time_that_the_choice_did_not_see(zones):

@@ -25,9 +25,16 @@ def test_every_logger_gets_a_place_of_its_own_inside_the_house(loggers, length, 
 
 @pytest.mark.parametrize("loggers", [4, 5, 7, 12, 20, 33])
 def test_the_corners_are_measured_and_larger_surveys_have_masts(loggers):
-    points = tf.survey_plan(Site(house=House(length=60, width=10)), loggers).points
+    points = tf.survey_plan(loggers=loggers, size=(60, 10)).points
     assert {(1, 1), (1, 9), (59, 1), (59, 9)} <= set(zip(points.x, points.y, strict=True))
     assert (points.z.nunique() > 1) == (loggers >= 8)
+
+
+def test_a_site_s_folder_gives_the_house(tmp_path):
+    (tmp_path / "site.toml").write_text("[house]\nlength = 30\nwidth = 8\n", encoding="utf-8")
+    assert tf.survey_plan(str(tmp_path), 4).points.x.max() == 29
+    with pytest.raises(tf.InputError, match="no such folder"):
+        tf.survey_plan(tmp_path / "absent", 4)
 
 
 def test_the_command_writes_a_page_or_a_sensors_file_but_keeps_a_measured_one(cli):

@@ -107,7 +107,7 @@ def test_the_demo_is_labelled_and_can_keep_its_site(cli):
         pytest.param(site(PLAN, offsets=np.zeros(6), noise=0), "There is no cold spot", True, id="flat"),
         pytest.param(site(PLAN, offsets=np.zeros(6), noise=0.6), "no better than the plain mean", True, id="noise"),
         pytest.param(site([*PLAN, (np.nan,) * 3]), "S6", True, id="one-unplaced"),
-        pytest.param(site([(np.nan,) * 3] * 4), "For a map, give each one's x, y and z", False, id="no-positions"),
+        pytest.param(site([(np.nan,) * 3] * 4), "For a map, give each one’s x, y and z", False, id="no-positions"),
         pytest.param(site([(np.nan,) * 3]), "The temperature ran from", False, id="one-sensor"),
     ],
 )

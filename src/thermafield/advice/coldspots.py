@@ -9,29 +9,20 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
+from thermafield.advice.crop import Crop, crop_of
 from thermafield.advice.draws import DRAWS
 from thermafield.advice.extremes import ColdSpots, Extremes, Record, Spot
 from thermafield.advice.measured import Measured, coverage_of, fitted
-from thermafield.advice.places import (
-    Crop,
-    Interval,
-    Place,
-    crop_of,
-    landmarks,
-    place_at,
-    sensor_place,
-    sensor_table,
-    why_no_map,
-)
+from thermafield.advice.places import Interval, Place, landmarks, place_at, sensor_place, sensor_table, why_no_map
 from thermafield.advice.schedule import Schedule
 from thermafield.advice.standing import days_holding_extreme, stands_out
 from thermafield.advice.tally import POINTS_AT_ONCE, Hunt, Tally
-from thermafield.advice.wording import listed
 from thermafield.core.arrays import Floats, Ints, Times, mean_of_known
 from thermafield.core.errors import InputError, ThermafieldWarning
 from thermafield.core.geometry import Spacing
 from thermafield.core.progress import track
 from thermafield.core.schema import site_of
+from thermafield.core.wording import listed
 from thermafield.field.base import Reconstructor
 from thermafield.quality.checks import checked
 

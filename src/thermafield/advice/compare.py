@@ -9,16 +9,18 @@ import pandas as pd
 import xarray as xr
 from scipy.special import stdtrit
 
+from thermafield.advice.crop import Crop, crop_of
 from thermafield.advice.draws import DRAWS
 from thermafield.advice.measured import Measured, coverage_of, fitted
-from thermafield.advice.places import CELSIUS, Crop, crop_of, sensor_table, why_no_map
+from thermafield.advice.places import sensor_table, why_no_map
 from thermafield.advice.schedule import Schedule
-from thermafield.advice.wording import amount, listed, relative
+from thermafield.advice.wording import relative
 from thermafield.core.arrays import Bools, Floats, Ints, mean_of_known
 from thermafield.core.clock import local_times, stored_time
 from thermafield.core.errors import InputError
 from thermafield.core.shown import Shown
-from thermafield.core.units import TemperatureDisplay
+from thermafield.core.units import CELSIUS, TemperatureDisplay
+from thermafield.core.wording import amount, listed
 from thermafield.field.base import Reconstructor, Surface
 from thermafield.geostat.calibration import Z90
 from thermafield.quality.checks import checked

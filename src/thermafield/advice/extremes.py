@@ -7,11 +7,12 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
-from thermafield.advice.places import CELSIUS, Interval, Place
-from thermafield.advice.wording import amount, per_cent, relative
+from thermafield.advice.places import Interval, Place
+from thermafield.advice.wording import per_cent, relative
 from thermafield.core.clock import iso_time, local_times
 from thermafield.core.shown import Shown
-from thermafield.core.units import TemperatureDisplay
+from thermafield.core.units import CELSIUS, TemperatureDisplay
+from thermafield.core.wording import amount
 
 
 @dataclass(frozen=True)

@@ -5,9 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 import xarray as xr
 
+from thermafield.advice.crop import crop_of
 from thermafield.advice.draws import DRAWS, simulated_errors
 from thermafield.advice.measured import Measured
-from thermafield.advice.places import Interval, Place, crop_points, place_at, sensor_place, why_no_map
+from thermafield.advice.places import Interval, Place, place_at, sensor_place, why_no_map
 from thermafield.core.arrays import Floats
 from thermafield.core.schema import site_of
 from thermafield.field.base import Reconstructor, Rows, Surface
@@ -80,7 +81,7 @@ def extreme_draws(
 def _surface(readings: xr.Dataset, model: Reconstructor | None) -> tuple[Surface, Floats | None]:
     if model is None or why_no_map(readings, np.ones(readings.sizes["sensor"], bool)):
         return Measured.of(readings, model), None
-    points = crop_points(readings)
+    points = crop_of(readings).points
     return model.surface(readings, points), points
 
 

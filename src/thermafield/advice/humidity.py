@@ -13,18 +13,10 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
+from thermafield.advice.crop import crop_of
 from thermafield.advice.measured import Measured, coverage_of, fitted
 from thermafield.advice.moisture import moist_air, saturation_pressure
-from thermafield.advice.places import (
-    CELSIUS,
-    Place,
-    crop_of,
-    landmarks,
-    place_at,
-    sensor_place,
-    sensor_table,
-    why_no_map,
-)
+from thermafield.advice.places import Place, landmarks, place_at, sensor_place, sensor_table, why_no_map
 from thermafield.advice.schedule import PartOfDay, Schedule
 from thermafield.advice.tally import POINTS_AT_ONCE
 from thermafield.core.arrays import Floats, Ints, mean_of_known
@@ -34,7 +26,7 @@ from thermafield.core.geometry import Spacing, make_grid
 from thermafield.core.progress import track
 from thermafield.core.schema import with_notes
 from thermafield.core.shown import Shown
-from thermafield.core.units import TemperatureDisplay
+from thermafield.core.units import CELSIUS, TemperatureDisplay
 from thermafield.field.base import Reconstructor, Surface
 from thermafield.field.limits import require_memory
 from thermafield.field.registry import reconstructor

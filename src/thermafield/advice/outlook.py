@@ -11,14 +11,14 @@ import xarray as xr
 from thermafield.advice.field_ahead import forecast_frames
 from thermafield.advice.frame import extreme_draws, frame_extreme
 from thermafield.advice.measured import Measured, fitted
-from thermafield.advice.places import CELSIUS, Interval, Place, sensor_place
+from thermafield.advice.places import Interval, Place, sensor_place
 from thermafield.advice.wording import per_cent
 from thermafield.core.arrays import Floats
 from thermafield.core.clock import iso_time, local_times, zone_of
 from thermafield.core.errors import InputError
 from thermafield.core.schema import notes_of, sensor_names, site_of
 from thermafield.core.shown import Shown
-from thermafield.core.units import TemperatureDisplay
+from thermafield.core.units import CELSIUS, TemperatureDisplay
 from thermafield.field.base import Reconstructor
 from thermafield.forecast.ahead import Ahead
 from thermafield.forecast.base import Forecaster

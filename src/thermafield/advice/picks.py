@@ -4,7 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from thermafield.advice.places import Place, crop_points, landmarks, place_at, sensor_place
+from thermafield.advice.crop import crop_of
+from thermafield.advice.places import Place, landmarks, place_at, sensor_place
 from thermafield.advice.surveyed import Goal, Surveyed
 from thermafield.core.arrays import mean_of_known
 from thermafield.core.flags import Flag
@@ -35,27 +36,28 @@ def thermostat(survey: Surveyed) -> Pick:
     # The checks hide what the sun adds, but a thermostat there would feel it.
     shaded = survey.in_crop & ~(survey.readings["flag"] == Flag.SUN).any("time").to_numpy()
     candidates = survey.reliable(shaded if shaded.any() else survey.in_crop, 1)
-    best = int(np.nanargmin(np.where(candidates, mean_of_known(np.square(departures).T), np.nan)))
+    best = int(np.nanargmin(np.where(candidates, mean_of_known(np.square(departures), axis=0), np.nan)))
     own = departures[:, best]
     return Pick(sensor_place(survey.readings, best), float(np.nanmean(own)), float(np.nanquantile(np.abs(own), 0.9)))
 
 
 def frost_alarm(survey: Surveyed) -> Pick:
     """The sensor that stays closest to the crop's lowest reading in the coldest hours."""
-    best = int(np.where(survey.reliable(survey.in_crop, 1), np.square(survey.shortfall).mean(axis=0), np.inf).argmin())
+    candidates = survey.reliable(survey.in_crop, 1)
+    best = int(np.where(candidates, np.square(survey.shortfall).mean(axis=0), np.inf).argmin())
     own = survey.shortfall[:, best]
     return Pick(sensor_place(survey.readings, best), float(own.mean()), float(np.quantile(own, 0.9)))
 
 
 def next_logger(survey: Surveyed, model: Reconstructor, goal: Goal) -> Place | None:
     """The unmeasured place whose reading would most reduce the doubt about the field, or about its minimum."""
-    readings, points = survey.readings, crop_points(survey.readings, _CANDIDATES)
+    readings, points = survey.readings, crop_of(survey.readings, cells=_CANDIDATES).points
     cold = survey.cold_rows
     counts = np.isfinite(survey.values[cold]).sum(axis=1)
     rows = cold[counts == counts.max()]
     surface = model.surface(readings, points)
     errors = surface.errors(int(rows[len(rows) // 2]), _DRAWS).astype(np.float32)
-    errors = errors - errors.mean(axis=0)
+    errors -= errors.mean(axis=0)
     if goal == "minimum":
         lowest = (surface.estimate(rows).mean(axis=0) + errors).min(axis=1)
         shared = np.square((lowest - lowest.mean()) @ errors)

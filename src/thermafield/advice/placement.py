@@ -9,28 +9,24 @@ import pandas as pd
 import xarray as xr
 
 from thermafield.advice import picks
+from thermafield.advice.curve import Curve
 from thermafield.advice.measured import fitted
 from thermafield.advice.picks import Pick
-from thermafield.advice.places import CELSIUS, Place, why_no_map
-from thermafield.advice.selection import choose
+from thermafield.advice.places import Place, why_no_map
 from thermafield.advice.surveyed import Goal, Surveyed, survey_rows
-from thermafield.advice.trial import Trial
-from thermafield.advice.wording import amount, listed
+from thermafield.advice.wording import shows_as_zero
 from thermafield.core.arrays import Bools
 from thermafield.core.errors import InputError, did_you_mean
 from thermafield.core.schema import sensor_names
 from thermafield.core.shown import Shown
-from thermafield.core.units import TemperatureDisplay
+from thermafield.core.units import CELSIUS, TemperatureDisplay
+from thermafield.core.wording import amount, listed
 from thermafield.field.base import Reconstructor
 from thermafield.quality.checks import checked, usable
-
-__all__ = ["Pick", "Placement", "place"]
 
 DEFAULT_WITHIN = 0.5
 _FEWEST_FRAMES = 30
 _SHORT_SURVEY = pd.Timedelta("5D")
-_STARTS = 8
-_SHORTEST_CURVE = 6
 
 
 def place(
@@ -43,11 +39,15 @@ def place(
     within: float | None = None,
     model: Reconstructor | str = "auto",
 ) -> "Placement":
-    """Choose `keep` sensors, or the fewest whose error is `within` so many °C (by default 0.5).
+    """Choose `keep` sensors, or the fewest whose error is `within` so many °C.
 
+    With neither, it aims at 0.5 °C, keeps two at least, and stops where more sensors gain next to nothing.
     They come from `among`, by default all, and include `must_keep`. With the goal "field" they are those from which
     the others are best estimated; with "minimum", those whose lowest reading is closest to the crop's lowest.
     It needs no positions.
+
+    The result has `sensors`, their `error`, the `curve` of error against number kept, the best places for the
+    `thermostat`, the `frost_alarm` and the `next_logger`, and `sentences()`.
     """
     if goal not in get_args(Goal):
         raise InputError(f"There is no goal called {goal!r}.", "The choices are field and minimum.")
@@ -75,10 +75,10 @@ def place(
     if not most:
         raise InputError("None of the sensors to choose among has enough usable readings.")
     if keep is not None and not least <= keep <= most:
-        raise InputError(
-            f"It is not possible to keep {keep}: {len(fixed)} must stay, and {most} can be chosen and have readings.",
-            f"Keep from {least} to {most}.",
+        reason = (
+            f"{len(fixed)} must stay" if 0 < keep < len(fixed) else f"there are {most} with readings to choose from"
         )
+        raise InputError(f"It is not possible to keep {keep}: {reason}.", f"Keep from {least} to {most}.")
     return Placement(survey, cast(Goal, goal), allowed, fixed, keep, within, model)
 
 
@@ -89,22 +89,6 @@ def _columns(readings: xr.Dataset, wanted: Iterable[str]) -> list[int]:
         if name not in column_of:
             raise InputError(f"There is no sensor called {name!r}.", did_you_mean(name, column_of))
     return [column_of[name] for name in names]
-
-
-class _Chooser:
-    """The best choice of each size on some frames. Each search also starts from the best smaller choice."""
-
-    def __init__(self, survey: Surveyed, goal: Goal, allowed: Bools, fixed: list[int]) -> None:
-        self._survey, self._objective, self._allowed, self._fixed = survey, survey.objective(goal), allowed, fixed
-        self._chosen: dict[int, list[int]] = {}
-
-    def __call__(self, count: int) -> list[int]:
-        if count not in self._chosen:
-            free = self._allowed & ~np.isin(np.arange(len(self._allowed)), self._fixed)
-            reliable = self._survey.reliable(free, max(1, count - len(self._fixed)))
-            smaller = max((kept for kept in self._chosen.values() if len(kept) < count), key=len, default=[])
-            self._chosen[count] = choose(self._objective, count, reliable, self._fixed, smaller, _STARTS)
-        return self._chosen[count]
 
 
 class Placement(Shown):
@@ -122,17 +106,20 @@ class Placement(Shown):
     ) -> None:
         self.goal = goal
         self.within = None if keep else within or DEFAULT_WITHIN
-        self._survey, self._allowed, self._fixed, self._model = survey, allowed, fixed, model
-        self._chooser = _Chooser(survey, goal, allowed, fixed)
-        self._scores: dict[int, dict[str, float]] = {}
-        most = int(allowed.sum())
-        self._keep = keep or next((count for count in self._counts() if self._is_within(count)), most)
-        self.sensors = self._names(self._chooser(self._keep))
+        self._survey, self._allowed, self._model = survey, allowed, model
+        self._curve = Curve(survey, goal, allowed, fixed, model if isinstance(model, str) else model.name)
+        if keep:
+            self._keep = keep
+        elif within:
+            self._keep = self._curve.fewest_within(within) or int(allowed.sum())
+        else:
+            self._keep = self._curve.enough(DEFAULT_WITHIN)
+        self.sensors = self._names(self._curve.choice(self._keep))
 
     @property
     def error(self) -> float:
         """Root mean square °C on later time: at the removed sensors, or of the lowest reading."""
-        return self._score(self._keep)["error"]
+        return self._curve.error(self._keep)
 
     @cached_property
     def curve(self) -> pd.DataFrame:
@@ -142,11 +129,9 @@ class Placement(Shown):
         The errors are those of a choice made on the first 70 % of the survey and tried on the rest. The sensors
         named are chosen on all of it.
         """
-        longest = max(_SHORTEST_CURVE, self._keep + 2)
-        tried = (count for count in self._counts() if count <= longest and np.isfinite(self._score(count)["error"]))
-        counts = sorted({self._keep, *tried})
         return pd.DataFrame(
-            {"keep": count, **self._score(count), "sensors": self._names(self._chooser(count))} for count in counts
+            {"keep": count, **self._curve.score(count), "sensors": self._names(self._curve.choice(count))}
+            for count in self._curve.counts_around(self._keep)
         )
 
     @cached_property
@@ -168,14 +153,16 @@ class Placement(Shown):
     @cached_property
     def notes(self) -> list[str]:
         survey, notes = self._survey, []
-        if self.within and not self._is_within(self._keep):
+        if self.within and self._keep == self._allowed.sum() > 2 and not self.error <= self.within:
             notes.append("No smaller choice stayed within the error that was asked for, so all are kept.")
+        elif self.within and self.error > self.within:
+            notes.append("Keeping more sensors than these gained next to nothing.")
         if self._keep == 1:
             notes.append(
                 "With one sensor, nothing would show that it has failed or drifted. A second is cheap insurance."
             )
         times = survey.readings.variables["time"].values[survey.rows]
-        if times[-1] - times[0] < _SHORT_SURVEY:
+        if times[-1] - times[0] + np.diff(times).min() < _SHORT_SURVEY:
             notes.append("The survey is shorter than five days, so other weather may well favour other sensors.")
         free = self._allowed | ~survey.present
         gappy = np.flatnonzero(free & ~survey.reliable(self._allowed, 1))
@@ -186,60 +173,43 @@ class Placement(Shown):
         return notes
 
     def sentences(self, display: TemperatureDisplay = CELSIUS) -> list[str]:
-        surveyed, score = int(self._survey.present.sum()), self._score(self._keep)
-        said = [f"Keep {len(self.sensors)} of the {amount(surveyed, 'sensor')}: {listed(self.sensors, most=surveyed)}."]
-        if np.isfinite(score["error"]):
-            error, usual = (display.difference_text(score[name]) for name in ("error", "nine_in_ten"))
-            found = (
-                f"the lowest reading of a choice this size was typically within {error} of the crop’s lowest"
-                if self.goal == "minimum"
-                else f"a choice this size gave the temperature at the other places typically to within {error}"
-            )
-            said.append(f"Tried on later readings, {found}, and within {usual} nine times in ten.")
-        thermostat, alarm = self.thermostat, self.frost_alarm
-        said.append(
-            f"Hang the thermostat at {thermostat.place}: nine times in ten it is within "
-            f"{display.difference_text(thermostat.error)} of the crop’s mean."
-        )
-        said.append(
-            f"Hang the frost alarm at {alarm.place}"
-            + (
-                f", and set it {display.difference_text(alarm.error)} above your limit: in the coldest hours no other "
-                "sensor is colder by more than that, nine times in ten."
-                if display.difference(alarm.error) >= 0.05
-                else ": in the coldest hours it is nearly always the coldest sensor."
-            )
-        )
-        if not {thermostat.place.sensor, alarm.place.sensor} <= set(self.sensors):
-            said.append("Those are places for the controller’s own probes, whichever loggers you keep.")
-        if self.next_logger:
-            said.append(f"One more logger would help most in {self.next_logger}.")
-        return said
+        return [*self._what_to_keep(display), *self._where_to_hang(display)]
 
     def summary(self) -> dict[str, Any]:
         names = ("sensors", "goal", "within", "error", "curve", "thermostat", "frost_alarm", "next_logger", "notes")
         return {name: getattr(self, name) for name in names}
 
-    def _counts(self) -> Iterator[int]:
-        """The numbers worth trying: each one up to a dozen, and then larger and larger steps."""
-        count, most = max(1, len(self._fixed)), min(self._allowed.sum(), self._survey.present.sum() - 1)
-        while count <= most:
-            yield count
-            count += max(1, count // 6)
+    def _what_to_keep(self, display: TemperatureDisplay) -> Iterator[str]:
+        surveyed, score = int(self._survey.present.sum()), self._curve.score(self._keep)
+        if self._keep == surveyed:
+            yield f"Keep all {surveyed:,} sensors."
+        else:
+            yield f"Keep {self._keep:,} of the {surveyed:,} sensors: {listed(self.sensors, most=self._keep)}."
+        if np.isfinite(score["error"]):
+            error, usual = (display.difference_text(score[name]) for name in ("error", "nine_in_ten"))
+            found = "the crop’s lowest reading" if self.goal == "minimum" else "the temperature at the other places"
+            yield (
+                f"Tried on later readings, {amount(self._keep, 'sensor')} gave {found} typically to within {error}, "
+                f"and within {usual} nine times in ten."
+            )
 
-    def _is_within(self, count: int) -> bool:
-        return self._score(count)["error"] <= (self.within or 0)
-
-    def _score(self, count: int) -> dict[str, float]:
-        if count not in self._scores:
-            trial, earlier_choice = self._trial
-            self._scores[count] = trial.score(earlier_choice(count))
-        return self._scores[count]
-
-    @cached_property
-    def _trial(self) -> tuple[Trial, _Chooser]:
-        trial = Trial(self._survey, self.goal, self._model if isinstance(self._model, str) else self._model.name)
-        return trial, _Chooser(trial.earlier, self.goal, self._allowed, self._fixed)
+    def _where_to_hang(self, display: TemperatureDisplay) -> Iterator[str]:
+        thermostat, alarm = self.thermostat, self.frost_alarm
+        yield (
+            f"Hang the thermostat at {thermostat.place}: nine times in ten it is within "
+            f"{display.difference_text(thermostat.error)} of the crop’s mean."
+        )
+        if shows_as_zero(alarm.error, display):
+            yield f"Hang the frost alarm at {alarm.place}: in the coldest hours it is nearly always the coldest sensor."
+        else:
+            yield (
+                f"Hang the frost alarm at {alarm.place}, and set it {display.difference_text(alarm.error)} above your "
+                "limit: in the coldest hours no other sensor is colder by more than that, nine times in ten."
+            )
+        if not {thermostat.place.sensor, alarm.place.sensor} <= set(self.sensors):
+            yield "Those two are places for the controller’s own probes, whichever loggers you keep."
+        if self.next_logger:
+            yield f"One more logger would help most {self.next_logger.preposition} {self.next_logger}."
 
     def _names(self, columns: Sequence[int]) -> list[str]:
         names = sensor_names(self._survey.readings)

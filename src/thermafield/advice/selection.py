@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
@@ -31,27 +32,46 @@ class UnexplainedVariance(Objective):
 
     def __init__(self, covariance: Floats, noise: Floats) -> None:
         """`noise` is the variance by which each sensor, if kept, would misreport its own place."""
-        self._covariance, self._noise = covariance, noise
+        self._covariance, self._squared, self._noise = covariance, covariance @ covariance, noise
 
     def additions(self, kept: Sequence[int]) -> Floats:
-        left, _ = self._condition(kept)
-        costs: Floats = np.trace(left) - np.einsum("ij,ij->j", left, left) / (np.diag(left) + self._noise)
+        left = self._left_by(list(kept))
+        costs: Floats = left.variance.sum() - left.reach / (left.variance + self._noise)
         return costs
 
     def swaps(self, kept: Sequence[int]) -> Floats:
         # Dropping a sensor adds a term of rank one to what is left, so no swap needs a solve of its own.
-        left, lost = self._condition(kept)
-        size = np.square(lost).sum(axis=1, keepdims=True)
-        reach = np.einsum("ij,ij->j", left, left) + 2 * lost * (lost @ left) + size * lost**2
-        costs: Floats = np.trace(left) + size - reach / (np.diag(left) + lost**2 + self._noise)
+        left = self._left_by(list(kept))
+        size = np.square(left.lost).sum(axis=1, keepdims=True)
+        reach = left.reach + 2 * left.lost * left.lost_through + size * left.lost**2
+        costs: Floats = left.variance.sum() + size - reach / (left.variance + left.lost**2 + self._noise)
         return costs
 
-    def _condition(self, kept: Sequence[int]) -> tuple[Floats, Floats]:
-        """The covariance that is left, and for each kept sensor the vector whose square its loss would add to it."""
-        links = self._covariance[list(kept)]
-        precision = np.linalg.inv(links[:, list(kept)] + np.diag(self._noise[list(kept)]))
+    def _left_by(self, kept: list[int]) -> "_Left":
+        links, squared_links = self._covariance[kept], self._squared[kept]
+        precision = np.linalg.inv(links[:, kept] + np.diag(self._noise[kept]))
         weights = precision @ links
-        return self._covariance - links.T @ weights, weights / np.sqrt(np.diag(precision))[:, None]
+        links_through = squared_links - squared_links[:, kept] @ weights
+        to_lost = precision / np.sqrt(np.diag(precision))[:, None]
+        return _Left(
+            variance=np.diag(self._covariance) - (links * weights).sum(axis=0),
+            reach=np.diag(self._squared) - (weights * (squared_links + links_through)).sum(axis=0),
+            lost=to_lost @ links,
+            lost_through=to_lost @ links_through,
+        )
+
+
+class _Left(NamedTuple):
+    """What the search needs of L, the covariance that the kept sensors leave. L itself is too large to form."""
+
+    variance: Floats
+    """The diagonal of L."""
+    reach: Floats
+    """The diagonal of L @ L."""
+    lost: Floats
+    """(kept, sensor): for each kept sensor, the vector whose outer square its loss would add to L."""
+    lost_through: Floats
+    """`lost` @ L."""
 
 
 class MissedMinimum(Objective):

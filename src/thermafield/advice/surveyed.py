@@ -8,11 +8,12 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
-from thermafield.advice.places import sensors_in_crop
+from thermafield.advice.crop import sensors_in_crop
 from thermafield.advice.selection import MissedMinimum, Objective, UnexplainedVariance
 from thermafield.core.arrays import Bools, Floats, Ints, mean_of_known
 from thermafield.core.clock import day_numbers, hour_of_day
 from thermafield.field.sensors import sensor_noise
+from thermafield.geostat.calibration import thinned
 from thermafield.geostat.gaps import contrast_precision, fill_gaps
 
 Goal = Literal["field", "minimum"]
@@ -24,9 +25,13 @@ _MOST_COLD_FRAMES = 400
 _COLD_SHARE = 0.2
 _MANY_NIGHTS = 20
 _RELIABLE = 0.8
+"""The share of the best sensor's uptime that makes another one reliable."""
 _FILL_ROUNDS = 2
+_FILL_SHRINKAGE = 0.2
 _SHRINKAGE = 0.02
+"""Both are the share of a sensor's own variance that counts as noise: in filling gaps, and in the choice."""
 _WILD = 4.0
+"""A reading is clipped at this many times what nine in ten of its sensor's stay within."""
 
 
 def survey_rows(values: Floats) -> Ints:
@@ -35,12 +40,7 @@ def survey_rows(values: Floats) -> Ints:
     Of a large record, a sample.
     """
     counts = np.isfinite(values).sum(axis=1)
-    return _evenly(np.flatnonzero(counts >= max(2, counts.max() / 2)), MOST_VALUES // values.shape[1])
-
-
-def _evenly(rows: Ints, most: int) -> Ints:
-    # A fixed stride could fall on the same hour of every day.
-    return rows if len(rows) <= most else np.sort(np.random.default_rng(0).choice(rows, most, replace=False))
+    return thinned(np.flatnonzero(counts >= max(2, counts.max() / 2)), MOST_VALUES // values.shape[1])
 
 
 @dataclass(frozen=True)
@@ -62,8 +62,8 @@ class Surveyed:
     def uptime(self) -> Floats:
         """Each sensor's share of usable readings: overall, or towards the end where that is less."""
         known = np.isfinite(self.values[self.rows])
-        shares: Floats = np.minimum(known.mean(axis=0), known[len(known) * 3 // 4 :].mean(axis=0)) * self.present
-        return shares
+        last_quarter = known[len(known) * 3 // 4 :]
+        return np.where(self.present, np.minimum(known.mean(axis=0), last_quarter.mean(axis=0)), 0.0)
 
     @cached_property
     def in_crop(self) -> Bools:
@@ -88,7 +88,7 @@ class Surveyed:
         chosen = nights.rank(method="first") <= np.ceil(_COLD_SHARE * nights.transform("count"))
         if nights.ngroups >= _MANY_NIGHTS:
             chosen &= nights.transform("min") <= np.median(nights.min())
-        return _evenly(self.rows[chosen.to_numpy()], _MOST_COLD_FRAMES)
+        return thinned(self.rows[chosen.to_numpy()], _MOST_COLD_FRAMES)
 
     @cached_property
     def shortfall(self) -> Floats:
@@ -104,7 +104,7 @@ class Surveyed:
 
     @cached_property
     def _sample(self) -> Ints:
-        rows = _evenly(self.rows, _MOST_FRAMES)
+        rows = thinned(self.rows, _MOST_FRAMES)
         sample: Ints = rows[np.isfinite(self.values[rows][:, self.present]).any(axis=1)]
         return sample
 
@@ -112,13 +112,13 @@ class Surveyed:
     def _completed(self) -> Floats:
         """(sampled frame, present sensor) readings, with the gaps estimated from how the sensors move together."""
         frames = self.values[self._sample][:, self.present].astype(float)
-        offsets = np.nan_to_num(mean_of_known((frames - mean_of_known(frames)[:, None]).T))
+        offsets = np.nan_to_num(mean_of_known(frames - mean_of_known(frames)[:, None], axis=0))
         centred = frames - offsets
         completed = np.where(np.isnan(frames), mean_of_known(centred)[:, None], centred)
         for _ in range(_FILL_ROUNDS if np.isnan(frames).any() else 0):
             anomalies = completed - completed.mean(axis=1, keepdims=True)
             covariance = anomalies.T @ anomalies / len(anomalies)
-            covariance += np.diag(0.2 * np.diag(covariance) + sensor_noise(self.readings)[self.present])
+            covariance += np.diag(_FILL_SHRINKAGE * np.diag(covariance) + sensor_noise(self.readings)[self.present])
             completed = fill_gaps(contrast_precision(covariance), centred)
         filled: Floats = completed + offsets
         return filled
@@ -136,7 +136,8 @@ class Surveyed:
         reach = _WILD * np.quantile(np.abs(anomalies - centre), 0.9, axis=0)
         # A fault that the checks missed must not make its sensor look like the one place worth watching.
         frames = level + np.clip(anomalies, centre - reach, centre + reach)
-        angle = hour_of_day(self.readings)[self._sample, None] * np.pi / 12 * (1, 2)
+        daily_angle = 2 * np.pi * hour_of_day(self.readings)[self._sample] / 24
+        angle = np.column_stack([daily_angle, 2 * daily_angle])
         clock = np.hstack([np.ones_like(level), np.sin(angle), np.cos(angle)])
         residuals = frames - clock @ np.linalg.lstsq(clock, frames, rcond=1e-6)[0]
 

@@ -33,7 +33,7 @@ class Trial:
         return {
             "error": _rmse(errors),
             "nine_in_ten": float(np.quantile(known, 0.9)) if len(known) else np.nan,
-            "worst_error": float(np.sqrt(np.fmax.reduce(mean_of_known(np.square(errors).T), initial=np.nan))),
+            "worst_error": float(np.sqrt(np.fmax.reduce(mean_of_known(np.square(errors), axis=0), initial=np.nan))),
             "plain_error": _rmse(plain),
         }
 

@@ -5,10 +5,11 @@ import pandas as pd
 import xarray as xr
 
 from thermafield.advice.outlook import Outlook, outlook, through_the_morning
-from thermafield.advice.wording import amount, per_cent
+from thermafield.advice.wording import per_cent
 from thermafield.core.clock import local_times, step_of
 from thermafield.core.errors import InputError
 from thermafield.core.units import TemperatureDisplay
+from thermafield.core.wording import amount
 from thermafield.evaluate.forecast import ForecastEvaluation, evaluate_forecast
 from thermafield.evaluate.frost import ALARM_MARGIN
 from thermafield.evaluate.metrics import scores

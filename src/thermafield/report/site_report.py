@@ -4,9 +4,8 @@ from pathlib import Path
 
 import xarray as xr
 
-from thermafield.advice.places import CELSIUS
 from thermafield.core.schema import site_of
-from thermafield.core.units import TemperatureDisplay
+from thermafield.core.units import CELSIUS, TemperatureDisplay
 from thermafield.field.base import Reconstructor
 from thermafield.forecast.ahead import Ahead
 from thermafield.report.findings import Findings, investigate

@@ -8,8 +8,8 @@ import pandas as pd
 import xarray as xr
 from markupsafe import Markup
 
-from thermafield.advice.wording import amount
 from thermafield.core.clock import local_times, step_of
+from thermafield.core.wording import amount
 from thermafield.report.blocks import bullets
 
 _UNBREAKABLE_SPACE = re.compile(r"(?<=\d) (?=°|%|m\b|kPa)|(?<=\b[xyz]) (?=-?\d)")

@@ -11,7 +11,6 @@ from thermafield.core.errors import InputError
 
 if TYPE_CHECKING:
     from thermafield.advice.placement import Placement
-    from thermafield.core.site import Site
     from thermafield.core.units import TemperatureDisplay
 
 _NAMES_SHOWN = 6
@@ -50,7 +49,7 @@ def command(
     if loggers is not None:
         if any(option is not None for option in (keep, within, must_keep, among, start, until)):
             raise InputError("--loggers plans a survey, and does not go with the options for choosing after one.")
-        _plan_survey(_site_to_survey(site, size), loggers, output or _PLAN_PAGE, as_json)
+        _plan_survey(site, size, loggers, output or _PLAN_PAGE, as_json)
         return
     if site is None or size or output:
         raise InputError(
@@ -80,7 +79,7 @@ def _names(given: list[str], known: list[str]) -> list[str]:
 
 
 def _show(found: "Placement", display: "TemperatureDisplay") -> None:
-    from thermafield.advice.wording import listed
+    from thermafield.core.wording import listed
 
     headings = {"error": "typical", "nine_in_ten": "9 in 10", "worst_error": "worst place", "plain_error": "plain mean"}
     curve = found.curve.assign(sensors=found.curve["sensors"].map(lambda names: listed(names, most=_NAMES_SHOWN)))
@@ -91,31 +90,16 @@ def _show(found: "Placement", display: "TemperatureDisplay") -> None:
     show_table(curve.rename(columns=headings), decimals=2)
 
 
-def _site_to_survey(folder: Path | None, size: str | None) -> "Site":
-    from thermafield.core.site import House, Site
-    from thermafield.io.site_file import read_site
-
-    if folder and not folder.is_dir():
-        raise InputError("There is no such folder.", file=folder)
-    site = read_site(folder) if folder else Site()
-    if size is None:
-        return site
-    try:
-        length, width, *height = map(float, size.replace("x", ",").split(","))
-        measures = {"length": length, "width": width} | dict(zip(["height"], height, strict=bool(height)))
-        return site.model_copy(update={"house": House.model_validate(site.house.model_dump() | measures)})
-    except ValueError:
-        raise InputError(
-            f"{size!r} is not a house's size.", "Write length, width and height in metres: 60,10,5."
-        ) from None
-
-
-def _plan_survey(site: "Site", loggers: int, output: Path, as_json: bool) -> None:
+def _plan_survey(site: Path | None, size: str | None, loggers: int, output: Path, as_json: bool) -> None:
     from thermafield.advice.survey import survey_plan
     from thermafield.io.csv_out import write_csv
     from thermafield.report.survey import write_survey_plan
 
-    plan = survey_plan(site, loggers)
+    try:
+        metres = None if size is None else [float(side) for side in size.replace("x", ",").split(",")]
+    except ValueError:
+        raise InputError(f"{size!r} is not a size.", "Give length, width and height in metres: 60,10,5.") from None
+    plan = survey_plan(site, loggers, metres)
     if output.suffix.lower() != ".csv":
         write_survey_plan(plan, output)
     elif output.exists():

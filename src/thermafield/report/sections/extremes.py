@@ -6,10 +6,10 @@ import xarray as xr
 from markupsafe import Markup
 
 from thermafield.advice.extremes import ColdSpots, Extremes
-from thermafield.advice.wording import listed
 from thermafield.core.arrays import Floats
 from thermafield.core.schema import site_of
 from thermafield.core.units import TemperatureDisplay
+from thermafield.core.wording import listed
 from thermafield.report import colours
 from thermafield.report.blocks import Block, columns, details, table
 from thermafield.report.figures import figure, label, level, points

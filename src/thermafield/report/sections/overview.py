@@ -7,8 +7,9 @@ from markupsafe import Markup
 
 from thermafield.advice.extremes import ColdSpots, Record, Spot
 from thermafield.advice.places import ADD_POSITIONS, ADD_SENSORS, Place
-from thermafield.advice.wording import amount, relative
+from thermafield.advice.wording import relative
 from thermafield.core.units import TemperatureDisplay
+from thermafield.core.wording import amount
 from thermafield.field.history import SURVEY_AGAIN
 from thermafield.report.blocks import Block, Tile, Tone, callout, caption, columns, tiles
 from thermafield.report.findings import Findings

@@ -7,12 +7,12 @@ import pandas as pd
 import xarray as xr
 from markupsafe import Markup
 
-from thermafield.advice.wording import amount, listed
 from thermafield.core.arrays import Floats, Ints
 from thermafield.core.clock import local_times
 from thermafield.core.flags import Flag
 from thermafield.core.schema import sensor_names
 from thermafield.core.units import TemperatureDisplay
+from thermafield.core.wording import amount, listed
 from thermafield.quality.accounting import flagged_spells
 from thermafield.quality.checks import usable
 from thermafield.report.blocks import Block, bullets, details, heading, table

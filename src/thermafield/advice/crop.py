@@ -1,0 +1,133 @@
+"""The points that stand for the crop: where advice looks."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+import xarray as xr
+
+from thermafield.core.arrays import Bools, Floats, Ints
+from thermafield.core.errors import InputError
+from thermafield.core.geometry import Grid, Spacing, bounds, make_grid, spacing_that_fits
+from thermafield.core.schema import AXES, has_positions, positions
+
+POINTS_AT_ONCE = 4_096
+_CROP_CELLS = 3_000
+_MOST_CELLS = 2_000_000
+_MOST_VALUES = 20_000_000_000
+_ON_THE_EDGE = 1e-6
+_FEW_ROWS = 6
+_BETWEEN_CELLS = -1
+
+
+@dataclass(frozen=True)
+class Crop:
+    """The crop's points, layer by layer: a grid's cells under the roof, and some between them.
+
+    Those between are where a grid would step over the extreme: the sensors, on which a map's peaks tend to sit, and
+    the default grid's cells where a coarser one was asked for.
+    """
+
+    grid: Grid
+    points: Floats
+    cell: Ints
+    """Each point's index in the grid, or -1 for one between the cells."""
+    layer: Ints
+
+    @cached_property
+    def weights(self) -> Floats:
+        """The share of the crop's volume that each point stands for."""
+        z, y, x = (_widths(nodes) for nodes in (self.grid.z, self.grid.y, self.grid.x))
+        cell_volumes = (z[:, None, None] * y[:, None] * x).ravel()
+        volume = np.where(self.cell == _BETWEEN_CELLS, 0.0, cell_volumes[self.cell])
+        shares: Floats = volume / volume.sum()
+        return shares
+
+    def spans(self) -> list[slice]:
+        """The points in runs that are short enough for one surface."""
+        return [slice(start, start + POINTS_AT_ONCE) for start in range(0, len(self.points), POINTS_AT_ONCE)]
+
+    def on_grid(self, values: Floats) -> Floats:
+        """(..., point) values as (..., z, y, x), with NaN above the roof."""
+        cells, is_cell = np.full((*values.shape[:-1], self.grid.size), np.nan), self.cell != _BETWEEN_CELLS
+        cells[..., self.cell[is_cell]] = values[..., is_cell]
+        return cells.reshape(*values.shape[:-1], *self.grid.shape)
+
+    def gathered(self, amounts: Floats) -> Floats:
+        """(z, y, x) sums of the points' amounts, those between the cells going to the nearest one under the roof."""
+        grid, totals = self.grid, self.on_grid(amounts)
+        between = (self.cell == _BETWEEN_CELLS) & (amounts > 0)
+        x, y, z = self.points[between].T[..., None]
+        layers, rows = np.nonzero(np.isfinite(totals[..., 0]))
+        nearest = np.hypot(z - grid.z[layers], y - grid.y[rows]).argmin(axis=1)
+        np.add.at(totals, (layers[nearest], rows[nearest], nearest_nodes(grid.x, x[:, 0])), amounts[between])
+        return totals
+
+    def maps(self, variables: Mapping[str, tuple[Floats, str]], leading: tuple[str, ...] = ()) -> xr.Dataset:
+        """A dataset of (values on the grid, unit) pairs."""
+        dims = (*leading, "z", "y", "x")
+        return xr.Dataset(
+            {name: (dims, values, {"units": unit}) for name, (values, unit) in variables.items()},
+            coords={axis: (axis, getattr(self.grid, axis), {"units": "m"}) for axis in AXES},
+        )
+
+
+def crop_of(readings: xr.Dataset, spacing: Spacing = None, cells: int = _CROP_CELLS, cost_per_cell: int = 1) -> Crop:
+    """The crop at `spacing`, or in about `cells` cells. `cost_per_cell` counts the values to be worked out for each."""
+    grid = make_grid(readings, spacing, crop_only=True, cells=cells)
+    most = min(_MOST_CELLS, _MOST_VALUES // cost_per_cell)
+    if spacing is not None and grid.size > most:
+        extent = np.ptp(bounds(readings, crop_only=True), axis=0)
+        raise InputError(
+            f"That spacing gives {grid.size:,} cells, and for this record the limit is {most:,}.",
+            f"A spacing of {spacing_that_fits(extent, most):g} m fits.",
+        )
+    between = positions(readings)[sensors_in_crop(readings)]
+    heights = nodes_through(grid.z, between[:, 2])
+    if spacing is None and len(heights) > len(grid.z):
+        grid = make_grid(readings, crop_only=True, cells=cells * len(grid.z) // len(heights))
+    elif spacing is not None and np.less(grid.shape, make_grid(readings, crop_only=True, cells=cells).shape).any():
+        between = crop_of(readings, cells=cells).points
+    grid = replace(grid, z=heights)
+    under_roof = np.flatnonzero(grid.inside())
+    if not len(under_roof):
+        raise InputError("The crop's heights lie above the roof.", "Correct `heights` or the house in site.toml.")
+    points = np.vstack([grid.points()[under_roof], between])
+    cell = np.concatenate([under_roof, np.full(len(between), _BETWEEN_CELLS)])
+    layer = nearest_nodes(grid.z, points[:, 2])
+    order = np.argsort(layer, kind="stable")
+    return Crop(grid, points[order], cell[order], layer[order])
+
+
+def sensors_in_crop(readings: xr.Dataset) -> Bools:
+    """For each sensor, whether it is known to hang inside the house, at the crop's heights."""
+    at = positions(readings)
+    if not has_positions(readings):
+        return np.zeros(len(at), bool)
+    low, high = bounds(readings, crop_only=True)
+    inside: Bools = ((at >= low - _ON_THE_EDGE) & (at <= high + _ON_THE_EDGE)).all(axis=1)
+    return inside
+
+
+def nodes_through(nodes: Floats, sensors: Floats) -> Floats:
+    """The nodes along one axis. Where the sensors hang in a few rows or layers, those replace the nearest nodes."""
+    rows = np.unique(sensors.round(2))
+    rows = rows[(rows > nodes[0] + 0.01) & (rows < nodes[-1] - 0.01)]
+    are_few = len(rows) <= max(_FEW_ROWS, len(nodes) * 2 / 3)
+    exact = np.union1d(nodes[[0, -1]], rows if are_few else [])
+    apart = np.abs(nodes[:, None] - exact).min(axis=1) > np.ptp(nodes) / len(nodes) / 2
+    return np.union1d(exact, nodes[apart])
+
+
+def nearest_nodes(nodes: Floats, places: Floats) -> Ints:
+    """For each place along an axis, the index of the nearest of its rising nodes."""
+    return np.searchsorted(_halfway(nodes), places)
+
+
+def _halfway(nodes: Floats) -> Floats:
+    return (nodes[1:] + nodes[:-1]) / 2
+
+
+def _widths(nodes: Floats) -> Floats:
+    return np.diff([nodes[0], *_halfway(nodes), nodes[-1]]) if len(nodes) > 1 else np.ones(1)
