@@ -6,6 +6,7 @@ Run: python benchmarks/report.py [month] [year] [field]. All readings are simula
 import subprocess
 import sys
 import time
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -21,7 +22,8 @@ from thermafield.report.sections.explorer import page_grid
 from thermafield.simulate.house import simulate
 from thermafield.simulate.layout import grid_sensors
 
-REPEATS = 3
+REPEATS, FIELD_REPEATS = 3, 5
+FIELD_FILES = ("field.nc", "field.zarr", "field.pvd")
 
 
 def best_of(action, *arguments):
@@ -82,18 +84,26 @@ def field(scratch):
     )
     weights = np.ones((values.shape[1], make_grid(readings).size), np.float32)
 
-    def bare():
-        with (scratch / "bare").open("wb") as file:
+    def bare(path):
+        with path.open("wb") as file:
             for block in np.array_split(values, 48):
                 product = block @ weights
                 file.write(product.data)
                 file.write(product.data)
 
-    floor = best_of(bare)
-    print(f"field, a month of 24 sensors: a bare matrix product, written twice, takes {floor:.2f} s")
-    for name in ("field.nc", "field.zarr", "field.pvd"):
-        seconds = best_of(write_field, model, readings, scratch / name)
-        print(f"  {name}: {seconds:.2f} s; ratio {seconds / floor:.1f}")
+    writers = {"bare": bare} | {name: partial(write_field, model, readings) for name in FIELD_FILES}
+    seconds = {name: [] for name in writers}
+    for _ in range(FIELD_REPEATS):
+        for name, write in writers.items():
+            # Each starts in an empty folder, since removing the last output is no part of writing this one.
+            with TemporaryDirectory(dir=scratch) as folder:
+                start = time.perf_counter()
+                write(Path(folder, name))
+                seconds[name].append(time.perf_counter() - start)
+    floor = min(seconds["bare"])
+    print(f"field, a month of 24 sensors: a bare matrix product, written twice, takes {floor:.3f} s")
+    for name in FIELD_FILES:
+        print(f"  {name}: {min(seconds[name]):.3f} s; ratio {min(seconds[name]) / floor:.1f}")
 
 
 if __name__ == "__main__":

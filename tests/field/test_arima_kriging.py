@@ -4,7 +4,7 @@ import pytest
 
 import thermafield as tf
 from thermafield.field.bridged_frames import Bridged
-from thermafield.geostat.gaps import contrast_precision
+from thermafield.geostat.matrices import contrast_precision
 from thermafield.simulate.house import simulate
 from thermafield.simulate.layout import grid_sensors
 
@@ -40,9 +40,9 @@ def test_neighbours_and_bridges_combine_as_a_gaussian_conditional():
     prior, told = 4 * covariance + 1e5, [0, 1, 3]
     noise = np.array([[0, 0, 0], [0, 0.3, 0.15], [0, 0.15, 0.8]])
     gain = prior[:, told] @ np.linalg.inv(prior[np.ix_(told, told)] + noise)
-    (gap,) = frames.gap_errors(np.array([0]))
+    [(_, _, [factor])] = frames.gap_errors(np.array([0]))
     assert frames.values[0] == pytest.approx(gain @ values[0, told], abs=1e-3)
-    assert 4 * gap.factor.T @ gap.factor == pytest.approx((prior - gain @ prior[told])[1:, 1:], abs=1e-3)
+    assert 4 * factor.T @ factor == pytest.approx((prior - gain @ prior[told])[1:, 1:], abs=1e-3)
 
 
 def test_with_no_gaps_it_stays_within_sensor_noise_of_plain_kriging(house, model):

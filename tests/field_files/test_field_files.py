@@ -162,7 +162,7 @@ def test_a_failure_leaves_the_earlier_output_as_it_was(model, readings, tmp_path
     write_field(model, readings, tmp_path / name, 5)
     write_field(model, readings[{"time": slice(2)}], tmp_path / name, 10)
     before = contents()
-    monkeypatch.setattr(FieldFile, "blocks", lambda *_: 1 / 0)
+    monkeypatch.setattr(FieldFile, "write_tile", lambda *_: 1 / 0)
     with pytest.raises(ZeroDivisionError):
         write_field(model, readings, tmp_path / name, SPACING)
     assert contents() == before

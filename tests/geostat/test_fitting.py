@@ -9,7 +9,7 @@ from thermafield.geostat.bridging import bridge, gap_cells, persistence
 from thermafield.geostat.choice import best_model, leave_one_out_errors, paired_tests
 from thermafield.geostat.covariance import Covariance
 from thermafield.geostat.kriging import KrigingSystem
-from thermafield.geostat.moments import anomaly_moments
+from thermafield.geostat.moments import expected_moments
 from thermafield.geostat.simulation import ErrorFields
 from thermafield.geostat.variogram import MODELS, empirical_variogram, fit_axis_ranges, fit_variogram, sensor_pairs
 
@@ -67,7 +67,7 @@ def test_fisher_scoring_reaches_what_a_general_optimiser_does():
     anomalies = values - values.mean(axis=1, keepdims=True)
     moment = anomalies.T @ anomalies / len(values)
     model = likelihood._Model(at, moment, 10.0)
-    expected = model.covariance(minimize(model.cost, model.prior, method="BFGS").x)
+    expected = model.covariance(model.trial(minimize(lambda logs: model.trial(logs).cost, model.prior).x))
     found = likelihood.fit_covariance(at, moment, len(values))
     lags = np.vstack([np.eye(3), 4 * np.eye(3)])
     np.testing.assert_allclose(found.semivariance(lags), expected.semivariance(lags), rtol=0.03)
@@ -82,7 +82,7 @@ def test_moments_are_unbiased_by_gaps():
     gappy = np.where(np.random.default_rng(1).random(values.shape) < 0.3, np.nan, values)
     gappy[:, 0] = values[:, 0]
     centring = np.eye(8) - 1 / 8
-    found, expected = (centring @ anomaly_moments(table, matrix)[1] @ centring for table in (gappy, values))
+    found, expected = (centring @ expected_moments(table, matrix)[1] @ centring for table in (gappy, values))
     np.testing.assert_allclose(found, expected, atol=0.05)
 
 

@@ -3,7 +3,7 @@
 import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -18,6 +18,7 @@ from thermafield.evaluate.metrics import coverage, scores
 from thermafield.field.registry import reconstructor
 from thermafield.field.sensors import placed_sensors
 from thermafield.geostat.calibration import Z90, sample_rows
+from thermafield.geostat.covariance import distances
 from thermafield.quality.checks import checked
 
 Hidden = Literal["sensors", "poles"]
@@ -30,6 +31,8 @@ USEFUL_GAIN = 0.05
 _SCORED_FRAMES = 500
 _EVALUATED_READINGS = 1_000_000
 _GLANCED_READINGS = 60_000
+_EVALUATED_SENSORS, _GLANCED_SENSORS = 250, 150
+"""Once so many sensors have been hidden, more folds would cost much and change the scores little."""
 _SHOWN = ("count", "rmse", "mae", "bias")
 _POLE_WIDTH = 0.002
 """Of the house's longer side: sensors this close in plan hang on one pole."""
@@ -42,6 +45,12 @@ class Trust:
     """That of the plain mean of the other sensors."""
     coverage: float
     better_than_mean: bool
+    by_sensor: "pd.Series[float]"
+    """The RMSE at each sensor, and NaN at those that were not tried."""
+
+
+class _Scored(NamedTuple):
+    scores: dict[str, float]
     by_sensor: "pd.Series[float]"
 
 
@@ -57,17 +66,19 @@ def evaluate_field(
     Each fold's sensors are hidden for the whole record, and the method is fitted anew without them. `coverage` is
     the share of readings in the 90 % interval, and `vs_mean` is the RMSE as a share of the plain mean's.
     Poles are hidden only where some have several sensors. A fold that one method cannot do, such as the one that
-    hides a hybrid's only mast, is left out for all, which `count` shows.
+    hides a hybrid's only mast, is left out for all, which `count` shows. The folds end once they have hidden
+    250 sensors.
     """
-    holdout, table = _Holdout(readings, folds, frames, _EVALUATED_READINGS), []
+    holdout, table = _Holdout(readings, folds, frames, _EVALUATED_READINGS, _EVALUATED_SENSORS), []
     for hidden in hide:
         groups = holdout.groups(hidden)
-        if hidden == "poles" and not FEWEST_SENSORS <= groups.max() + 1 < len(groups):
+        poles = groups.max() + 1
+        if hidden == "poles" and (poles < FEWEST_SENSORS or poles == len(groups)):
             continue
         results = holdout.compare(methods, groups)
-        plain = results["mean"][0]
+        plain = results["mean"].scores
         for method in methods:
-            found = results[method][0]
+            found = results[method].scores
             table.append({"hidden": hidden, "method": method, **found, "vs_mean": _share(found["rmse"], plain["rmse"])})
     return pd.DataFrame(table)
 
@@ -80,7 +91,7 @@ def beats_the_mean(table: pd.DataFrame, method: str) -> bool:
 def map_trust(readings: xr.Dataset, method: str = "auto", folds: int = 6) -> Trust | None:
     """One method against the plain mean at hidden sensors. None where there are too few sensors to tell."""
     try:
-        holdout = _Holdout(readings, folds, _SCORED_FRAMES, _GLANCED_READINGS)
+        holdout = _Holdout(readings, folds, _SCORED_FRAMES, _GLANCED_READINGS, _GLANCED_SENSORS)
         results = holdout.compare([method], holdout.groups("sensors"))
     except InputError:
         return None
@@ -94,10 +105,10 @@ def _share(rmse: float, plain: float) -> float:
 
 
 class _Holdout:
-    def __init__(self, readings: xr.Dataset, folds: int, frames: int, most_readings: int) -> None:
+    def __init__(self, readings: xr.Dataset, folds: int, frames: int, most_readings: int, enough_sensors: int) -> None:
         readings = checked(readings)
         self._readings = readings.isel(time=slice(None, None, _stride(readings["temperature"].size / most_readings)))
-        self._folds = folds
+        self._folds, self._enough_sensors = folds, enough_sensors
         self._sensors = placed_sensors(self._readings)
         self._rows = sample_rows(self._sensors.values, frames)
         if len(self._sensors.at) < FEWEST_SENSORS or not len(self._rows):
@@ -109,30 +120,32 @@ class _Holdout:
         """For each sensor, the number of the group that it is hidden with."""
         return np.arange(len(self._sensors.at)) if hidden == "sensors" else _poles(self._readings, self._sensors.at)
 
-    def compare(self, methods: Sequence[str], groups: Ints) -> dict[str, tuple[dict[str, float], "pd.Series[float]"]]:
-        """For each method and the plain mean: the scores, and each sensor's RMSE."""
+    def compare(self, methods: Sequence[str], groups: Ints) -> dict[str, _Scored]:
+        """For each method, and for the plain mean."""
         sensors, methods = self._sensors, list(dict.fromkeys(["mean", *methods]))
         truth, refusals = sensors.values[self._rows], []
         fold = np.random.default_rng(0).permutation(groups.max() + 1)[groups] % self._folds
+        numbers, sizes = np.unique(fold, return_counts=True)
+        numbers = numbers[np.cumsum(sizes) - sizes < self._enough_sensors].tolist()
         guesses = np.full((len(methods), 2, *truth.shape), np.nan)
-        for number in progress.track(np.unique(fold).tolist(), "Hiding sensors"):
+        for number in progress.track(numbers, "Hiding sensors"):
             out = fold == number
             seen = self._readings.isel(sensor=sensors.columns[~out])
             try:
                 guesses[..., out] = [_estimate_unseen(method, seen, sensors.at[out], self._rows) for method in methods]
             except InputError as refusal:
                 refusals.append(refusal)
-        if len(refusals) == len(np.unique(fold)):
+        if len(refusals) == len(numbers):
             raise refusals[0]
-        return {
-            method: self._scores(estimate, std, truth) for method, (estimate, std) in zip(methods, guesses, strict=True)
-        }
+        return {method: self._score(*guess, truth) for method, guess in zip(methods, guesses, strict=True)}
 
-    def _scores(self, estimate: Floats, std: Floats, truth: Floats) -> tuple[dict[str, float], "pd.Series[float]"]:
+    def _score(self, estimate: Floats, std: Floats, truth: Floats) -> _Scored:
         found = {name: score for name, score in scores(estimate, truth).items() if name in _SHOWN}
         found["coverage"] = coverage(estimate - Z90 * std, estimate + Z90 * std, truth)
         names = np.array(sensor_names(self._readings))[self._sensors.columns]
-        return found, pd.Series(np.sqrt(mean_of_known(np.square(estimate - truth).T)), names, name="rmse")
+        return _Scored(
+            found, pd.Series(np.sqrt(mean_of_known(np.square(estimate - truth), axis=0)), names, name="rmse")
+        )
 
 
 def _stride(excess: float) -> int:
@@ -142,7 +155,7 @@ def _stride(excess: float) -> int:
 
 def _poles(readings: xr.Dataset, at: Floats) -> Ints:
     width = max(0.05, _POLE_WIDTH * float(np.ptp(bounds(readings), axis=0)[:2].max()))
-    first_near = (np.linalg.norm(at[:, None, :2] - at[:, :2], axis=2) <= width).argmax(axis=1)
+    first_near = (distances(at[:, :2]) <= width).argmax(axis=1)
     return np.unique(first_near, return_inverse=True)[1]
 
 

@@ -54,7 +54,7 @@ class ArimaKriging(Kriging):
         sensors = placed_sensors(extended)
         system, bridged = self._bridged(extended, sensors)
         coming = replace(bridged, values=bridged.values[-steps:], variance=bridged.variance[-steps:])
-        future, empty = _Future(system, coming.frames(_least_std(sensors))), extended.isel(time=slice(-steps, None))
+        future, empty = _Future(system, coming.frames(sensors.least_std)), extended.isel(time=slice(-steps, None))
         future.notes = self.notes
         return future.grid(empty, spacing) if at is None else future.predict(empty, at)
 
@@ -67,13 +67,14 @@ class ArimaKriging(Kriging):
         self.notes += notes
         if bare := [name for name in names if name not in self.models]:
             self.notes.append(f"Too few readings for ARIMA, and so kriged as they are: {', '.join(bare)}.")
-        cycles = [self.models[name].cycle_at(hour) if name in self.models else hour * np.nan for name in names]
+        unknown = np.full(len(hour), np.nan)
+        cycles = [self.models[name].cycle_at(hour) if name in self.models else unknown for name in names]
         self._shared = _shared_share(sensors.values - np.column_stack(cycles))
 
     def _surface(self, readings: xr.Dataset, points: Floats) -> Surface:
         sensors = placed_sensors(readings)
         system, bridged = self._bridged(readings, sensors)
-        return KrigedSurface(system, bridged.frames(_least_std(sensors)), points, bounds(readings))
+        return KrigedSurface(system, bridged.frames(sensors.least_std), points, bounds(readings))
 
     def _at_sensors(self, readings: xr.Dataset) -> tuple[Floats, Floats]:
         """The bridges themselves: kriging onto a sensor's place would smooth away what is particular to it."""
@@ -84,9 +85,9 @@ class ArimaKriging(Kriging):
             estimate, std = super()._at_sensors(readings)
         frames = self._bridged(readings, sensors)[1].frames(0.0)
         estimate[:, sensors.columns] = frames.values
-        for gap in frames.gap_errors(np.arange(len(estimate))):
-            spread = self._scale * np.linalg.norm(gap.factor, axis=0)
-            std[np.ix_(gap.rows, sensors.columns[gap.sensors])] = np.maximum(spread, _least_std(sensors))
+        for gaps in frames.gap_errors(np.arange(len(estimate))):
+            rows, missing = gaps.cells
+            std[rows, sensors.columns[missing]] = np.maximum(self._scale * gaps.std, sensors.least_std)
         return estimate, std
 
     def _bridged(self, readings: xr.Dataset, sensors: PlacedSensors) -> tuple[KrigingSystem, Bridged]:
@@ -120,10 +121,6 @@ class _Future(Reconstructor):
 
     def _surface(self, readings: xr.Dataset, points: Floats) -> Surface:
         return KrigedSurface(self.system, self.frames, points, bounds(readings))
-
-
-def _least_std(sensors: PlacedSensors) -> float:
-    return float(np.sqrt(sensors.noise.min()))
 
 
 def _rows_to_a_reading(series: Floats) -> Floats:

@@ -4,6 +4,7 @@ import hashlib
 from collections.abc import Iterator
 
 import numpy as np
+import pandas as pd
 import xarray as xr
 
 from thermafield.core.arrays import Bools, Floats, Ints, mean_of_known
@@ -12,16 +13,17 @@ from thermafield.core.errors import InputError
 from thermafield.core.flags import Flag
 from thermafield.core.geometry import bounds
 from thermafield.core.schema import positions, sensor_names
+from thermafield.core.wording import listed
 from thermafield.field.base import Reconstructor, Surface
-from thermafield.field.calibrated_map import fit_map
+from thermafield.field.calibrated_map import CalibratedMap
 from thermafield.field.conditions import WEATHER, Circumstances
 from thermafield.field.history import Completion, History
 from thermafield.field.kriged_surface import Frames, KrigedSurface
 from thermafield.field.kriging import Kriging
 from thermafield.field.pattern import learn_pattern
 from thermafield.field.sensors import is_flat, require_readings, sensor_noise, shared_places, unplaced_notes
-from thermafield.geostat.gaps import GapError, gap_errors
-from thermafield.quality.checks import usable
+from thermafield.geostat.gaps import GapErrors, marked
+from thermafield.quality.checks import time_by_sensor, usable
 
 
 class Auto(Reconstructor):
@@ -39,17 +41,14 @@ class Auto(Reconstructor):
         require_readings(values)
         heard = ~np.isnan(values).all(axis=0)
         self._names, self._step = np.array(sensor_names(readings))[heard].tolist(), step_of(readings)
-        values, at, self._noise = (
-            values.astype(np.float32).compress(heard, axis=1),
-            positions(readings)[heard],
-            sensor_noise(readings)[heard],
-        )
+        values = values.astype(np.float32).compress(heard, axis=1)
+        at, self._noise = positions(readings)[heard], sensor_noise(readings)[heard]
         self._history, self._map, self._plain = None, None, None
         self._last: tuple[bytes, Completion] | None = None
         if not is_flat(values):
             self._history = History(learn_pattern(at, values, self._noise), values, self._circumstances(readings))
             if covariance := self._history.pattern.covariance:
-                self._map = fit_map(self._history.pattern, covariance, at, values, self._noise)
+                self._map = CalibratedMap(self._history.pattern, covariance, at, values, self._noise)
         if self._map:
             self.notes += unplaced_notes(readings)
             for warning in shared_places(readings):
@@ -62,25 +61,26 @@ class Auto(Reconstructor):
     def _surface(self, readings: xr.Dataset, points: Floats) -> Surface:
         if self._map is None or self._history is None:
             return (self._plain or Kriging().fit(readings)).surface(readings, points)
-        completion, placed, precision = (
-            self._complete(self._history, readings),
-            self._map.placed,
-            self._history.pattern.precision,
-        )
+        history, placed = self._history, self._map.placed
+        completion = self._complete(history, readings)
         values = completion.values if placed.all() else completion.values[:, placed]
+        gap_scale, sensor_scale = completion.scale_in_parts
 
-        (gap_scale, sensor_scale), place_on_map = completion.scale_in_parts, np.cumsum(placed) - 1
+        def errors_on_map(rows: Ints) -> Iterator[GapErrors]:
+            for gaps in history.pattern.gap_errors(completion.missing[rows]):
+                scaled = gaps._replace(factor=gaps.factor * sensor_scale[gaps.sensors[:, None]])
+                yield from [scaled] if placed.all() else _only_placed(scaled, placed)
 
-        def errors_on_map(rows: Ints) -> Iterator[GapError]:
-            for error in gap_errors(precision, completion.missing[rows]):
-                on_map = placed[error.sensors]
-                if on_map.any():
-                    factor = error.factor if on_map.all() else np.linalg.qr(error.factor[:, on_map]).R
-                    sensors = error.sensors[on_map]
-                    yield GapError(error.rows, place_on_map[sensors], factor * sensor_scale[sensors])
-
-        frames = Frames(values, self._map.scale(values), gap_scale, errors_on_map, float(np.sqrt(self._noise.min())))
+        missing, least_std = completion.missing[:, placed], float(np.sqrt(self._noise.min()))
+        frames = Frames(values, missing, self._map.scale(values), gap_scale, errors_on_map, least_std)
         return KrigedSurface(self._map.system, frames, points, bounds(readings))
+
+    def filled_values(self, readings: xr.Dataset) -> Floats:
+        readings = self._ready(readings)
+        if self._history is None or sensor_names(readings) != self._names:
+            return super().filled_values(readings)
+        values = usable(readings)
+        return np.where(np.isnan(values), self._complete(self._history, readings).values, values)
 
     def _at_sensors(self, readings: xr.Dataset) -> tuple[Floats, Floats]:
         if self._history is None:
@@ -89,14 +89,13 @@ class Auto(Reconstructor):
             return level.repeat(count, axis=1), std.repeat(count, axis=1)
         completion, names = self._complete(self._history, readings), sensor_names(readings)
         std = np.full(completion.values.shape, np.nan, np.float32)
-        for error in gap_errors(self._history.pattern.precision, completion.missing):
-            std[error.rows[:, None], error.sensors] = np.linalg.norm(error.factor, axis=0)
+        for gaps in self._history.pattern.gap_errors(completion.missing):
+            std[gaps.cells] = gaps.std
         std *= completion.scale
         np.maximum(std, np.sqrt(self._noise), out=std)
         if names == self._names:
             return completion.values, std
-        column_of = {name: column for column, name in enumerate(self._names)}
-        columns = np.array([column_of.get(name, -1) for name in names])
+        columns = pd.Index(self._names).get_indexer(pd.Index(names))
         estimate, std, unheard = completion.values[:, columns], std[:, columns], columns < 0
         if unheard.any():
             estimate[:, unheard], std[:, unheard] = self._never_heard(readings, completion.values, unheard)
@@ -120,34 +119,42 @@ class Auto(Reconstructor):
         """The fitted sensors' readings with their gaps filled. The last answer is kept, as callers often ask again."""
         fingerprint, last = _fingerprint(readings), self._last
         if last is None or last[0] != fingerprint:
-            last = self._last = (
-                fingerprint,
-                history.complete(self._fitted_columns(readings), self._circumstances(readings)),
-            )
+            completion = history.complete(self._fitted_columns(readings), self._circumstances(readings))
+            last = self._last = fingerprint, completion
         return last[1]
 
     def _circumstances(self, readings: xr.Dataset) -> Circumstances:
-        in_sun, sunlit = readings["flag"] == Flag.SUN, None
+        in_sun, sunlit = time_by_sensor(readings, "flag") == Flag.SUN, None
         if in_sun.any():
-            raw = readings["temperature"].astype(np.float32).where(in_sun).transpose("time", "sensor")
-            sunlit = raw.reindex(sensor=self._names).to_numpy()
+            raw = np.where(in_sun, time_by_sensor(readings, "temperature").astype(np.float32), np.nan)
+            sunlit = self._in_fitted_order(raw, sensor_names(readings))
         return Circumstances.of(readings, self._step, sunlit)
 
     def _fitted_columns(self, readings: xr.Dataset) -> Floats:
         values, names = usable(readings).astype(np.float32), sensor_names(readings)
+        unknown = ~np.isin(names, self._names) & ~np.isnan(values).all(axis=0)
+        if unknown.any():
+            strangers = listed(np.array(names)[unknown].tolist())
+            raise InputError(f"The model was fitted without {strangers}.", "Fit it again on these readings.")
+        return self._in_fitted_order(values, names)
+
+    def _in_fitted_order(self, values: Floats, names: list[str]) -> Floats:
+        """(time, sensor) values with a column for each fitted sensor, which is NaN where `names` lacks it."""
         if names == self._names:
             return values
-        column_of = {name: column for column, name in enumerate(names)}
-        strangers = [
-            name for name in column_of.keys() - set(self._names) if np.isfinite(values[:, column_of[name]]).any()
-        ]
-        if strangers:
-            raise InputError(
-                f"The model was fitted without {', '.join(sorted(strangers))}.", "Fit it again on these readings."
-            )
-        return np.pad(values, ((0, 0), (0, 1)), constant_values=np.nan)[
-            :, [column_of.get(name, -1) for name in self._names]
-        ]
+        return np.array(pd.DataFrame(values, columns=names).reindex(columns=self._names), values.dtype, order="C")
+
+
+def _only_placed(gaps: GapErrors, placed: Bools) -> Iterator[GapErrors]:
+    """The errors of the sensors that are on the map, numbered as they are there."""
+    on_map, number_on_map = placed[gaps.sensors], np.cumsum(placed) - 1
+    sizes = np.count_nonzero(on_map, axis=1)
+    for size in np.unique(sizes[sizes > 0]):
+        alike = sizes == size
+        kept = marked(on_map[alike])
+        sensors = np.take_along_axis(gaps.sensors[alike], kept, axis=1)
+        factor = np.take_along_axis(gaps.factor[alike], kept[:, None], axis=2)
+        yield GapErrors(gaps.rows[alike], number_on_map[sensors], np.linalg.qr(factor).R)
 
 
 def _fingerprint(readings: xr.Dataset) -> bytes:

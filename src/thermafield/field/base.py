@@ -2,21 +2,26 @@
 
 import warnings
 from abc import ABC, abstractmethod
-from typing import ClassVar, Self
+from collections.abc import Mapping
+from typing import Any, ClassVar, Self
 
 import numpy as np
 import pandas as pd
 import xarray as xr
+from numpy.typing import ArrayLike
 
-from thermafield.core.arrays import Floats, Ints
+from thermafield.core.arrays import Floats, Ints, blocks
 from thermafield.core.errors import InputError, ThermafieldWarning
 from thermafield.core.geometry import Spacing, make_grid
 from thermafield.core.schema import AXES, positions, require_positions, with_notes
 from thermafield.field.limits import require_memory
 from thermafield.field.sensors import sensor_noise
+from thermafield.geostat.threads import own_threads
 from thermafield.quality.checks import checked, usable
 
 Rows = slice | Ints
+Points = pd.DataFrame | ArrayLike
+"""A table with the columns x, y and z, or rows of those three numbers."""
 
 _BLOCK_WEIGHTS = 50_000_000
 _VARIABLES = {
@@ -58,10 +63,22 @@ class Reconstructor(ABC):
     notes: list[str]
     """What the user should know about the fit. Every result carries them."""
 
+    def __repr__(self) -> str:
+        if not hasattr(self, "notes"):
+            return f"Reconstructor {self.name!r}, not fitted"
+        details = [f"{label}: {text}" for label, text in self.describe().items()]
+        return "\n  ".join([f"Reconstructor {self.name!r}, fitted", *details, *self.notes])
+
+    @own_threads()
     def fit(self, readings: xr.Dataset) -> Self:
+        """Learns how the house's air varies, and returns the model. `grid`, `predict` and `fill` then give results."""
         readings = checked(readings)
         self.notes = []
-        self._fit(readings)
+        try:
+            self._fit(readings)
+        except BaseException:
+            del self.notes  # A model that is half fitted must not answer.
+            raise
         return self
 
     def surface(self, readings: xr.Dataset, points: Floats) -> Surface:
@@ -69,15 +86,18 @@ class Reconstructor(ABC):
         require_positions(readings)
         return self._surface(self._ready(readings), np.asarray(points, float))
 
-    def predict(self, readings: xr.Dataset, at: pd.DataFrame, kriging_variance: bool = False) -> xr.Dataset:
-        """`temperature` and `std` as (time, point), at the rows of a table with columns x, y and z."""
+    def predict(self, readings: xr.Dataset, at: Points, kriging_variance: bool = False) -> xr.Dataset:
+        """`temperature` and `std` as (time, point), at the rows of a table or a list of x, y and z."""
+        readings, at = self._ready(readings), as_table(at)
         points = points_of(at, readings)
         coordinates = {axis: ("point", points[:, index], {"units": "m"}) for index, axis in enumerate(AXES)}
         fields = self._fields(readings, points, kriging_variance)
         return self._result(readings, fields, ("point",), {"point": at.index.to_numpy(), **coordinates})
 
+    @own_threads()
     def grid(self, readings: xr.Dataset, spacing: Spacing = None, kriging_variance: bool = False) -> xr.Dataset:
         """`temperature` and `std` as (time, z, y, x), NaN above the roof."""
+        readings = self._ready(readings)
         grid = make_grid(readings, spacing)
         require_memory(readings, grid, variables=2 + kriging_variance)
         fields = self._fields(readings, grid.points(), kriging_variance)
@@ -104,6 +124,10 @@ class Reconstructor(ABC):
         filled = self._result(readings, fields, ("sensor",), about_sensors)
         return filled.assign(estimated=(("time", "sensor"), ~measured & np.isfinite(estimate)))
 
+    def filled_values(self, readings: xr.Dataset) -> Floats:
+        """The `temperature` of `fill` as a plain array. A method may give it faster, since it needs no `std`."""
+        return self.fill(readings).variables["temperature"].values
+
     def remembered(self) -> list[str]:
         """The sensors that it can estimate from their history, with no reading of theirs."""
         return []
@@ -111,6 +135,10 @@ class Reconstructor(ABC):
     def describe(self) -> dict[str, str]:
         """What was fitted, in words for the technical reader."""
         return {}
+
+    def notes_on(self, readings: xr.Dataset) -> list[str]:
+        """What the user should know about a result for these readings."""
+        return self.notes
 
     @abstractmethod
     def _fit(self, readings: xr.Dataset) -> None: ...
@@ -127,13 +155,9 @@ class Reconstructor(ABC):
         estimate[:, placed], std[:, placed] = surface.estimate(slice(None)), surface.std(slice(None))
         return estimate, std
 
-    def notes_on(self, readings: xr.Dataset) -> list[str]:
-        """What the user should know about a result for these readings."""
-        return self.notes
-
     def _warn(self, text: str) -> None:
         self.notes.append(text)
-        warnings.warn(text, ThermafieldWarning, stacklevel=4)
+        warnings.warn(text, ThermafieldWarning, stacklevel=5)
 
     def _ready(self, readings: xr.Dataset) -> xr.Dataset:
         if not hasattr(self, "notes"):
@@ -141,34 +165,48 @@ class Reconstructor(ABC):
         return checked(readings)
 
     def _fields(self, readings: xr.Dataset, points: Floats, kriging_variance: bool) -> dict[str, Floats]:
-        readings, every = self._ready(readings), slice(None)
+        every = slice(None)
 
         def in_block(block: slice) -> dict[str, Floats]:
             surface = self.surface(readings, points[block])
             fields = {"temperature": surface.estimate(every), "std": surface.std(every)}
             return fields | ({"kriging_variance": surface.kriging_variance(every)} if kriging_variance else {})
 
-        size = _BLOCK_WEIGHTS // readings.sizes["sensor"]
-        if len(points) <= size:
+        parts = blocks(len(points), readings.sizes["sensor"], _BLOCK_WEIGHTS)
+        if len(parts) <= 1:
             return in_block(every)
         whole: dict[str, Floats] = {}
-        for start in range(0, len(points), size):
-            for name, part in in_block(slice(start, start + size)).items():
-                whole.setdefault(name, np.empty((len(part), len(points)), np.float32))[:, start : start + size] = part
+        for block in parts:
+            for name, part in in_block(block).items():
+                whole.setdefault(name, np.empty((len(part), len(points)), np.float32))[:, block] = part
         return whole
 
     def _result(
-        self, readings: xr.Dataset, fields: dict[str, Floats], dimensions: tuple[str, ...], coordinates: object
+        self,
+        readings: xr.Dataset,
+        fields: dict[str, Floats],
+        dimensions: tuple[str, ...],
+        coordinates: Mapping[Any, Any],
     ) -> xr.Dataset:
         result = xr.Dataset(
             {name: (("time", *dimensions), field, _VARIABLES[name]) for name, field in fields.items()},
-            coords={"time": readings.variables["time"], **coordinates},  # type: ignore[dict-item]
+            coords={"time": readings.variables["time"], **coordinates},
             attrs={key: readings.attrs[key] for key in ("site", "timezone") if key in readings.attrs},
         )
         return with_notes(result.assign_attrs(method=self.name), self.notes_on(readings))
 
 
+def as_table(at: Points) -> pd.DataFrame:
+    if isinstance(at, pd.DataFrame):
+        return at
+    try:
+        return pd.DataFrame(np.atleast_2d(np.asarray(at, float)), columns=list(AXES))
+    except (TypeError, ValueError):
+        raise InputError("These are not points.", "Give rows of x, y and z in metres, or a table of them.") from None
+
+
 def points_of(at: pd.DataFrame, readings: xr.Dataset) -> Floats:
+    """(point, 3) metres. A site with no heights is a plan at z = 0."""
     points: Floats = at.reindex(columns=AXES).apply(pd.to_numeric, errors="coerce").to_numpy(float, copy=True)
     if np.isnan(readings.variables["z"].values).all():
         points[:, 2] = 0.0

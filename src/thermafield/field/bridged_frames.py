@@ -5,11 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from thermafield.core.arrays import Bools, Floats, Ints
+from thermafield.core.arrays import Bools, Floats, Ints, blocks, mean_of_known
 from thermafield.field.kriged_surface import Frames
-from thermafield.geostat.gaps import GapError, distinct_rows, fill_gaps, gap_errors
-
-_BATCH_ELEMENTS = 1_000_000
+from thermafield.geostat.gaps import GapErrors, among, fill_gaps, gap_errors, marked
+from thermafield.geostat.matrices import inverse_root
 
 
 @dataclass(frozen=True)
@@ -31,39 +30,39 @@ class Bridged:
         bridged = self._has_bridge(slice(None))
         filled = self.values.copy()
         filled[~bridged] = fill_gaps(self.precision, self.values[~bridged])
-        rows = np.flatnonzero(bridged)
-        for among, sensors, precision in self._posteriors(rows):
-            given = self.values[rows[among]]
-            level = np.nanmean(given, axis=1, keepdims=True)
+        special = np.flatnonzero(bridged)
+        for batch, sensors, precision in self._posteriors(special):
+            given = self.values[special[batch]]
+            level = mean_of_known(given)[:, None]
             centred = np.nan_to_num(given - level)
-            pull = (centred @ self.precision)[:, sensors, None]
-            filled[np.ix_(rows[among], sensors)] = (
-                level + centred[:, sensors] - np.linalg.solve(precision, pull)[..., 0]
-            )
+            pull = np.take_along_axis(centred @ self.precision, sensors, axis=1)
+            shift = np.linalg.solve(precision, pull[..., None])[..., 0]
+            filled[special[batch, None], sensors] = level + np.take_along_axis(centred, sensors, axis=1) - shift
         scale = np.full(len(filled), self.scale)
-        return Frames(filled, scale, scale, self._errors, least_std)
+        return Frames(filled, self.variance > 0, scale, scale, self._errors, least_std)
 
-    def _errors(self, rows: Ints) -> Iterator[GapError]:
+    def _errors(self, rows: Ints) -> Iterator[GapErrors]:
         bridged = self._has_bridge(rows)
         plain, special = np.flatnonzero(~bridged), np.flatnonzero(bridged)
-        for gap in gap_errors(self.precision, self.variance[rows[plain]] > 0):
-            yield gap._replace(rows=plain[gap.rows])
-        for among, sensors, precision in self._posteriors(rows[special]):
-            for row, factor in zip(special[among], np.linalg.inv(np.linalg.cholesky(precision)), strict=True):
-                yield GapError(row[None], sensors, factor)
+        for gaps in gap_errors(self.precision, self.variance[rows[plain]] > 0):
+            yield gaps._replace(rows=plain[gaps.rows])
+        for batch, sensors, precision in self._posteriors(rows[special]):
+            yield GapErrors(special[batch, None], sensors, inverse_root(precision))
 
     def _has_bridge(self, rows: slice | Ints) -> Bools:
         return np.asarray(((self.variance[rows] > 0) & np.isfinite(self.variance[rows])).any(axis=1))
 
     def _posteriors(self, rows: Ints) -> Iterator[tuple[Ints, Ints, Floats]]:
-        """Positions among `rows` that lack the same sensors, those sensors, and a precision of them for each row."""
-        if not len(rows):
-            return
-        for pattern, alike in zip(*distinct_rows(self.variance[rows] > 0), strict=True):
-            sensors = np.flatnonzero(pattern)
-            for among in np.array_split(alike, min(len(alike), 1 + len(alike) * len(sensors) ** 2 // _BATCH_ELEMENTS)):
-                own = self._bridge_precision(self.variance[np.ix_(rows[among], sensors)] / self.scale**2)
-                yield among, sensors, self.precision[np.ix_(sensors, sensors)] + own
+        """Batches of rows that lack equally many sensors: their places in `rows`, those sensors, their precision."""
+        lacking = self.variance[rows] > 0
+        sizes = np.count_nonzero(lacking, axis=1)
+        for size in np.unique(sizes).tolist():
+            alike = np.flatnonzero(sizes == size)
+            for block in blocks(len(alike), size**2):
+                batch = alike[block]
+                sensors = marked(lacking[batch])
+                own = self._bridge_precision(self.variance[rows[batch, None], sensors] / self.scale**2)
+                yield batch, sensors, among(self.precision, sensors) + own
 
     def _bridge_precision(self, variance: Floats) -> Floats:
         """(row, sensor, sensor). Two bridges can share no more error than the shorter one has."""

@@ -1,66 +1,74 @@
 """The default's kriging system, with spreads that follow how rough each frame is."""
 
-from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
-from thermafield.core.arrays import Bools, Floats
+from thermafield.core.arrays import Floats
 from thermafield.field.pattern import Pattern
 from thermafield.geostat.calibration import scale_to_hold
 from thermafield.geostat.covariance import Covariance
-from thermafield.geostat.gaps import contrast_precision
 from thermafield.geostat.kriging import KrigingSystem
+from thermafield.geostat.matrices import contrast_precision
 from thermafield.geostat.moments import telling_rows
 from thermafield.geostat.patches import Patches
 
 _USUAL_FRAME_WEIGHT = 2.0
 """In a frame's roughness, the usual frame counts for as much as this many of its own sensors."""
+_ODDNESS = (0.2, 20.0)
+"""The least and the most variance that a sensor may have of its own, in nuggets."""
 _CALIBRATION_FRAMES = 200
 _MOST_CALIBRATION = 1.3
 """More than this is asked for only by one odd sensor among few, which the roughness already counts."""
 
 
-@dataclass(frozen=True)
 class CalibratedMap:
-    placed: Bools
-    system: KrigingSystem
-    surprise: Floats
-    """(sensor, sensor): turns a frame into each reading's error had it been at a new place, in standard deviations."""
-    usual_roughness: float = 1.0
-    calibration: float = 1.0
+    """It is worked out when it is first used, since filling gaps does not need it."""
+
+    def __init__(self, pattern: Pattern, covariance: Covariance, at: Floats, values: Floats, noise: Floats) -> None:
+        self.placed = np.isfinite(at[:, 0])
+        self._pattern, self._covariance = pattern, covariance
+        self._at, self._noise = at[self.placed], noise[self.placed]
+        self._sample = values[telling_rows(values, _CALIBRATION_FRAMES)]
+
+    @cached_property
+    def system(self) -> KrigingSystem:
+        pattern, nugget, least_noise = self._pattern, self._covariance.nugget, float(self._noise.min())
+        among = np.ix_(self.placed, self.placed)
+        everyone = self.placed.all()
+        precision = pattern.precision_by_distance if everyone else contrast_precision(pattern.by_distance[among])
+        # A sensor that its neighbours explain badly has more of a climate of its own, and says less about theirs.
+        oddness = np.einsum("ij,ji->i", precision @ pattern.moment[among], precision) / np.diag(precision)
+        own = np.maximum(nugget * np.clip(oddness, *_ODDNESS) - self._noise, 0)
+        patches = Patches.around(self._at, own, max(nugget - least_noise, 0.0))
+        smooth = Covariance(self._covariance.terms, least_noise)
+        return KrigingSystem(smooth, self._at, self._noise - least_noise, patches)
 
     def scale(self, frames: Floats) -> Floats:
         """For each complete frame, the factor on the kriging standard deviation. Calm nights get narrow intervals."""
-        surprises = frames @ self.surprise.astype(frames.dtype)
-        return self.scale_from(np.einsum("ts,ts->t", surprises, surprises), frames.shape[1])
+        surprises = self._surprises(frames)
+        usual, factor = self._calibration
+        return factor * _roughness(np.einsum("ts,ts->t", surprises, surprises), frames.shape[1], usual)
 
-    def scale_from(self, total: Floats, count: int) -> Floats:
-        roughness = (total + _USUAL_FRAME_WEIGHT * self.usual_roughness) / (count + _USUAL_FRAME_WEIGHT)
-        scale: Floats = self.calibration * np.sqrt(roughness)
-        return scale
+    def _surprises(self, frames: Floats) -> Floats:
+        """Each reading's error had it been at a new place, in standard deviations."""
+        precision = self.system.precision
+        weights = precision / (np.diag(precision) * np.sqrt(self.system.left_out_variance))
+        surprises: Floats = frames @ weights.astype(frames.dtype)
+        return surprises
+
+    @cached_property
+    def _calibration(self) -> tuple[float, float]:
+        """The usual squared surprise, and the factor on the roughness that the readings ask for."""
+        squares = np.square(self._surprises(self._pattern.fill(self._sample)[:, self.placed].astype(float)))
+        usual, sensors = float(squares.mean()) + 1e-12, len(self._at)
+        without_itself = _roughness(squares.sum(axis=1, keepdims=True) - squares, sensors - 1, usual)
+        standardised = np.where(np.isfinite(self._sample[:, self.placed]), np.sqrt(squares) / without_itself, np.nan)
+        # The covariance was fitted to these same sensors, which flatters it the more the fewer they are.
+        return usual, min(scale_to_hold(standardised), _MOST_CALIBRATION) * (1 + 1 / sensors)
 
 
-def fit_map(pattern: Pattern, covariance: Covariance, at: Floats, values: Floats, noise: Floats) -> CalibratedMap:
-    placed = np.isfinite(at[:, 0])
-    among, nugget, noise = np.ix_(placed, placed), covariance.nugget, noise[placed]
-    precision = contrast_precision(pattern.by_distance[among])
-    # A sensor that its neighbours explain badly has more of a climate of its own, and says less about theirs.
-    oddness = np.einsum("ij,ji->i", precision @ pattern.moment[among], precision) / np.diag(precision)
-    own = np.maximum(nugget * np.clip(oddness, 0.2, 20) - noise, 0)
-    elsewhere = max(nugget - float(noise.min()), 0.0)
-    system = KrigingSystem(
-        Covariance(covariance.terms, float(noise.min())),
-        at[placed],
-        noise - noise.min(),
-        Patches.around(at[placed], own, elsewhere),
-    )
-    diagonal = np.diag(system.precision)
-    fitted = CalibratedMap(placed, system, system.precision / (diagonal * np.sqrt(1 / diagonal - own + elsewhere)))
-
-    sample = values[telling_rows(values, _CALIBRATION_FRAMES)]
-    squares = np.square(pattern.fill(sample)[:, placed] @ fitted.surprise)
-    fitted = replace(fitted, usual_roughness=float(squares.mean()) + 1e-12)
-    without_itself = fitted.scale_from(squares.sum(axis=1, keepdims=True) - squares, len(noise) - 1)
-    standardised = np.where(np.isfinite(sample[:, placed]), np.sqrt(squares) / without_itself, np.nan)
-    # The covariance was fitted to these same sensors, which flatters it the more the fewer they are.
-    return replace(fitted, calibration=min(scale_to_hold(standardised), _MOST_CALIBRATION) * (1 + 1 / len(noise)))
+def _roughness(total: Floats, sensors: int, usual: float) -> Floats:
+    """The root mean square of a frame's surprises, from the total of their squares, drawn towards the usual one."""
+    roughness: Floats = np.sqrt((total + _USUAL_FRAME_WEIGHT * usual) / (sensors + _USUAL_FRAME_WEIGHT))
+    return roughness

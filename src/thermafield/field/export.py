@@ -1,7 +1,7 @@
 """The field over time, computed block by block straight into a file, so that memory does not limit its size."""
 
 import shutil
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
 from itertools import product
@@ -11,13 +11,14 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
-from thermafield.core.arrays import Floats, blocks
+from thermafield.core.arrays import blocks
 from thermafield.core.errors import InputError
 from thermafield.core.geometry import MAX_CELLS, Grid, Spacing, bounds, make_grid, nodes_at_spacing, spacing_that_fits
 from thermafield.core.progress import task
 from thermafield.core.registry import look_up
 from thermafield.core.schema import AXES, notes_of, require_positions, with_notes
 from thermafield.field.base import Reconstructor, points_of
+from thermafield.geostat.threads import own_threads, share_out
 from thermafield.io.field_files.layout import VALUE_TYPE, VARIABLES, Layout, Put, Region, grid_layout, points_layout
 from thermafield.quality.checks import checked
 
@@ -64,10 +65,10 @@ class FieldFile:
         opened: AbstractContextManager[Put] = writer(self.path, replace(self.layout, axes=axes))
         return opened
 
-    def blocks(
-        self, model: Reconstructor, readings: xr.Dataset, tile: Region, spans: Sequence[slice]
-    ) -> Iterator[tuple[Region, dict[str, Floats]]]:
-        """One tile's values for each span, as `writing` takes them. Cells above the roof are NaN."""
+    def write_tile(
+        self, model: Reconstructor, readings: xr.Dataset, tile: Region, spans: Iterable[slice], put: Put
+    ) -> None:
+        """Computes one tile for each span, and hands it to the `put` of `writing`. Cells above the roof are NaN."""
         shape = [part.stop - part.start for part in tile]
         if self.grid is None:
             points = np.column_stack([self.layout.axes.variables[axis].values[tile] for axis in AXES])
@@ -77,21 +78,27 @@ class FieldFile:
             points, above_roof = part.points(), ~part.inside().reshape(shape)[..., 0]
         surface = model.surface(readings, points)
 
-        def stored(values: Floats) -> Floats:
-            block: Floats = np.require(values, VALUE_TYPE, ["C", "W"]).reshape(-1, *shape)
-            block[:, above_roof] = np.nan
-            return block
+        def write_span(span: slice) -> None:
+            for name, compute in (("temperature", surface.estimate), ("std", surface.std)):
+                block = np.require(compute(span), VALUE_TYPE, ["C", "W"]).reshape(-1, *shape)
+                block[:, above_roof] = np.nan
+                put(name, (span, *tile), block)
+                del block  # So that the next one can have its memory, which the processor's cache still holds.
 
-        for span in spans:
-            yield (span, *tile), {"temperature": stored(surface.estimate(span)), "std": stored(surface.std(span))}
+        share_out(write_span, spans)
 
+    @own_threads()
     def write(self, model: Reconstructor, readings: xr.Dataset) -> None:
         readings, spans, tiles = checked(readings), self.spans, self.tiles
         with self.writing(model, readings) as put, task("Writing the field", len(spans) * len(tiles)) as advance:
-            for tile in tiles:
-                for region, values in self.blocks(model, readings, tile, spans):
-                    put(region, values)
+
+            def counted() -> Iterator[slice]:
+                for span in spans:
+                    yield span
                     advance(1)
+
+            for tile in tiles:
+                self.write_tile(model, readings, tile, counted(), put)
 
 
 def write_field(

@@ -22,6 +22,9 @@ _WORTH_LEARNING = 0.02
 """The share of all values that a removal must cover."""
 _MOST_REMEMBERED = 8
 _RECENT_DAYS = 7
+_MOST_NOVEL_SHARE = 0.1
+"""Of the recent frames, that may lie outside what the survey saw before a new one is asked for."""
+_FEWEST_LONG_GAP_ROWS = 12
 
 SURVEY_AGAIN = (
     "Conditions have left what the survey saw, so the places without a sensor are less certain than they were. "
@@ -61,10 +64,12 @@ class History:
 
     def complete(self, values: Floats, circumstances: Circumstances) -> Completion:
         missing = np.isnan(values)
-        completion = Completion(self.pattern.fill(values), missing, np.zeros(values.shape, np.float32), [])
+        as_learnt = np.array_equal(values, self._values, equal_nan=True)
+        filled = self._filled.copy() if as_learnt else self.pattern.fill(values)
+        completion = Completion(filled, missing, np.zeros(values.shape, np.float32), [])
         if not missing.any():
             return completion
-        long_gap = min(max(_LONG_GAP_MEMORIES * circumstances.memory, 12), len(values))
+        long_gap = min(max(_LONG_GAP_MEMORIES * circumstances.memory, _FEWEST_LONG_GAP_ROWS), len(values))
         away = self._bridge(completion, long_gap)
         weather = tuple(name for name in circumstances.weather if _well_covered(circumstances.weather[name]))
         for gone, rows in _removals(away):
@@ -100,15 +105,13 @@ class History:
     ) -> None:
         novelty = np.empty(len(rows))
         for block in blocks(len(rows), len(gone)):
-            estimates, cells = (
-                virtual.estimate(completion.values, circumstances, rows[block]),
-                (rows[block, None], np.flatnonzero(gone)),
-            )
+            estimates = virtual.estimate(completion.values, circumstances, rows[block])
+            cells = np.ix_(rows[block], gone)
             completion.values[cells] = np.where(away[cells], estimates.values, completion.values[cells])
             completion.scale[cells] = np.where(away[cells], estimates.scale, completion.scale[cells])
             novelty[block] = estimates.novelty
         recent = circumstances.day[rows] > circumstances.day[-1] - _RECENT_DAYS
-        if recent.any() and np.mean(novelty[recent] > 1) > 0.1:
+        if recent.any() and np.mean(novelty[recent] > 1) > _MOST_NOVEL_SHARE:
             completion.notes.append(SURVEY_AGAIN)
         if virtual.learnt_share < 0.5:
             completion.notes.append(PATTERN_DID_NOT_LAST)

@@ -18,7 +18,7 @@ from thermafield.field.vertical.model import VerticalModel
 from thermafield.field.vertical.profiles import Profiles
 from thermafield.field.vertical.settings import VerticalSettings, require_known
 from thermafield.field.vertical.training import train_vertical
-from thermafield.geostat.kriging import KrigingSystem, precision_for
+from thermafield.geostat.kriging import KrigingSystem, float_type_for
 
 HYBRIDS = ("lstm-gradient", "lstm-kriging", "trend-kriging")
 _ERROR_SEED = 22
@@ -132,7 +132,7 @@ class HybridSurface(Surface):
 
         `model_error` adds the model's error at its own masts, where `kriged` knows nothing of it.
         """
-        self._kriged, self._weights, self._precision = kriged, weights, precision_for(points)
+        self._kriged, self._weights, self._precision = kriged, weights, float_type_for(points)
         self._differences = columns.differences.reshape(len(columns.differences), -1)
         self._factor = columns.factor.astype(self._precision)
         self._shares = height_shares(vertical, points[:, 2])

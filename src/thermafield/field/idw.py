@@ -5,6 +5,7 @@ import numpy as np
 from thermafield.core.arrays import Floats
 from thermafield.field.sensors import SAME_PLACE
 from thermafield.field.weighted_mean import WeightedMean
+from thermafield.geostat.covariance import squared_offsets
 
 
 class InverseDistance(WeightedMean):
@@ -14,7 +15,6 @@ class InverseDistance(WeightedMean):
         self._power = power
 
     def _affinity(self, at: Floats, points: Floats) -> Floats:
-        squared = sum(np.square(at[:, axis, None] - points[:, axis]) for axis in range(3))
-        squared = np.maximum(squared, (SAME_PLACE / 10) ** 2)
+        squared = np.maximum(sum(squared_offsets(at, points)), (SAME_PLACE / 10) ** 2)
         affinity: Floats = (squared / squared.min(axis=0)) ** (-self._power / 2)
         return affinity

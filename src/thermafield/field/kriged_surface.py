@@ -6,18 +6,17 @@ which is exact, and the variance gains a term of low rank.
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from functools import cached_property
-from itertools import chain, islice
 
 import numpy as np
 
-from thermafield.core.arrays import Floats, Ints
+from thermafield.core.arrays import Bools, Floats, Ints
 from thermafield.field.base import Rows, Surface
-from thermafield.geostat.gaps import GapError, fill_gaps, gap_errors
+from thermafield.geostat.gaps import GapErrors, fill_gaps, gap_errors
 from thermafield.geostat.kriging import KrigingSystem
-from thermafield.geostat.simulation import ErrorFields
+from thermafield.geostat.simulation import error_fields
+from thermafield.geostat.spread import spread_of_frames
+from thermafield.geostat.threads import product
 
-_CACHED_ELEMENTS = 150_000
 _GAP_SEED = 21
 
 
@@ -27,12 +26,14 @@ class Frames:
 
     values: Floats
     """(time, sensor); a frame is complete or all NaN."""
+    missing: Bools
+    """Which of them are estimates."""
     scale: Floats
     """For each time, the factor on the kriging standard deviation."""
     gap_scale: Floats
     """For each time, the factor on the errors of the filled values."""
-    gap_errors: Callable[[Ints], Iterator[GapError]]
-    """Those errors for some rows; the rows in each count from the first one asked for."""
+    gap_errors: Callable[[Ints], Iterator[GapErrors]]
+    """Those errors for some rows. The `rows` of each batch are positions among the rows asked for."""
     least_std: float = 0.0
 
 
@@ -40,84 +41,48 @@ def kriged_frames(system: KrigingSystem, values: Floats, scale: Floats | float =
     """Frames whose gaps the system itself fills, which equals kriging each from the sensors that it has."""
     missing, scales = np.isnan(values), np.broadcast_to(np.asarray(scale, float), len(values))
     filled = fill_gaps(system.precision, values)
-    return Frames(filled, scales, scales, lambda rows: gap_errors(system.precision, missing[rows]), least_std)
+    return Frames(filled, missing, scales, scales, lambda rows: gap_errors(system.precision, missing[rows]), least_std)
 
 
 class KrigedSurface(Surface):
     def __init__(self, system: KrigingSystem, frames: Frames, points: Floats, box: Floats) -> None:
         """`box` holds the house's lowest and highest corner, between which errors are simulated."""
-        self._system, self._frames, self._points, self._box = system, frames, points, box
-        self._weights = system.weights(points)
-        self._precision = self._weights.matrix.dtype
+        self.system, self.frames, self._points, self._box = system, frames, points, box
+        self.weights = system.weights(points)
         self._rows = np.arange(len(frames.values))
         self._draws: dict[int, tuple[Floats, Floats]] = {}
 
     def estimate(self, rows: Rows) -> Floats:
-        values = self._frames.values[rows].astype(float, copy=False)
+        values, weights = self.frames.values[rows].astype(float, copy=False), self.weights.with_ones
+        # With the level apart from the anomalies, single precision is enough.
         level = values.mean(axis=1, keepdims=True)
-        estimate: Floats = np.hstack([values - level, level]).astype(self._precision) @ self._weights_and_ones
-        return estimate
+        return product(np.hstack([values - level, level]).astype(weights.dtype), weights)
 
     def std(self, rows: Rows) -> Floats:
-        frames, chosen = self._frames, self._rows[rows]
-        return self._spread(chosen, frames.scale[chosen], frames.gap_scale[chosen], frames.least_std)
+        frames = self.frames
+        return self._spread(self._rows[rows], frames.scale[rows], frames.gap_scale[rows], frames.least_std)
 
     def kriging_variance(self, rows: Rows) -> Floats:
-        chosen = self._rows[rows]
-        return np.square(self._spread(chosen, np.ones(len(chosen)), np.ones(len(chosen)), 0.0))
+        unscaled = np.ones(len(self._rows[rows]))
+        return np.square(self._spread(self._rows[rows], unscaled, unscaled, 0.0))
 
     def errors(self, row: int, draws: int) -> Floats:
         if draws not in self._draws:
             self._draws = {draws: self._simulate(draws)}
         air, normals = self._draws[draws]
-        errors = air * np.float32(self._frames.scale[row])
-        for gap in self._frames.gap_errors(self._rows[[row]]):
-            at_gaps = normals[:, gap.sensors] @ gap.factor * self._frames.gap_scale[row]
-            errors += at_gaps.astype(self._precision) @ self._weights.matrix[gap.sensors]
+        errors = air * np.float32(self.frames.scale[row])
+        for _, [sensors], [factor] in self.frames.gap_errors(self._rows[[row]]):
+            in_gap = normals[:, sensors] @ (factor * self.frames.gap_scale[row]).astype(np.float32)
+            errors += in_gap @ self.weights.matrix[sensors].astype(np.float32, copy=False)
         return errors
 
-    @cached_property
-    def _weights_and_ones(self) -> Floats:
-        # The frame's level rides in the product, which keeps single precision accurate and saves a pass.
-        return np.vstack([self._weights.matrix, np.ones(len(self._points), self._precision)])
-
     def _simulate(self, draws: int) -> tuple[Floats, Floats]:
-        air = ErrorFields(self._system, self._box, draws).standardised(self._points, self._weights.matrix)
-        air *= np.sqrt(self._weights.air_variance).astype(np.float32)
-        return air, np.random.default_rng(_GAP_SEED).standard_normal((draws, len(self._system.at)))
+        """(draw, point) errors of a complete frame, and (draw, sensor) standard normal numbers for the gaps."""
+        air = error_fields(self.system, self._box, draws).standardised(self._points, self.weights.matrix)
+        air *= np.sqrt(self.weights.air_variance).astype(np.float32)
+        normals = np.random.default_rng(_GAP_SEED).standard_normal((draws, len(self.system.at)))
+        return air, normals.astype(np.float32)
 
     def _spread(self, rows: Ints, scale: Floats, gap_scale: Floats, least: float) -> Floats:
-        variance, shape = self._weights.variance, (len(rows), len(self._points))
-        scale = np.where(np.isnan(self._frames.values[rows, 0]), np.nan, scale).astype(self._precision)[:, None]
-        gap_scale, gaps = gap_scale.astype(self._precision)[:, None], self._frames.gap_errors(rows)
-        deviation, first_gap = np.sqrt(variance), list(islice(gaps, 1))
-        if not first_gap and len(rows) > 1 and (scale == scale[0]).all():
-            return np.broadcast_to(np.maximum(scale[0] * deviation, least), shape)
-
-        spread, complete = np.empty(shape, self._precision), np.ones(len(rows), bool)
-        for gap in chain(first_gap, gaps):
-            complete[gap.rows] = False
-            through_gaps = np.dot(gap.factor.astype(self._precision), self._weights.matrix[gap.sensors])
-            added = np.einsum("sp,sp->p", through_gaps, through_gaps)
-            for run in _runs(gap.rows, shape[1]):
-                total = np.multiply(np.square(scale[run]), variance, out=spread[run])
-                total += np.square(gap_scale[run]) * added
-                np.sqrt(total, out=total)
-        for run in _runs(np.flatnonzero(complete), shape[1]):
-            np.multiply(scale[run], deviation, out=spread[run])
-        # Only the few points beside a sensor can fall below its noise.
-        beside = np.flatnonzero(deviation * np.fmin.reduce(scale, axis=None, initial=np.inf) < least)
-        if len(beside) > shape[1] / 20:
-            return np.maximum(spread, least, out=spread)
-        spread[:, beside] = np.maximum(spread[:, beside], least)
-        return spread
-
-
-def _runs(rows: Ints, width: int) -> list[slice]:
-    """Rising row numbers as slices, none too long for the processor's cache."""
-    if len(rows) < 2:
-        return [slice(row, row + 1) for row in rows.tolist()]
-    longest = max(1, _CACHED_ELEMENTS // max(width, 1))
-    starts = np.flatnonzero((np.diff(rows, prepend=-2) > 1) | (rows % longest == 0))
-    firsts, lengths = rows[starts].tolist(), np.diff(starts, append=len(rows)).tolist()
-    return [slice(first, first + length) for first, length in zip(firsts, lengths, strict=True)]
+        scale = np.where(np.isnan(self.frames.values[rows, 0]), np.nan, scale)
+        return spread_of_frames(self.weights, scale, self.frames.gap_errors(rows), gap_scale, least)

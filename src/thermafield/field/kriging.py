@@ -69,7 +69,7 @@ class Kriging(Reconstructor):
     def _surface(self, readings: xr.Dataset, points: Floats) -> Surface:
         sensors = placed_sensors(readings)
         system = sensor_system(self.covariance, sensors)
-        frames = kriged_frames(system, sensors.values, self._scale, float(np.sqrt(sensors.noise.min())))
+        frames = kriged_frames(system, sensors.values, self._scale, sensors.least_std)
         return KrigedSurface(system, frames, points, bounds(readings))
 
     def _fitted(self, sensors: PlacedSensors) -> Covariance:

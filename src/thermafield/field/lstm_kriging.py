@@ -79,7 +79,7 @@ class LstmKriging(Hybrid):
                 for sensor in np.flatnonzero(heights >= 0)
             },
             sensors=len(names),
-            least_std=float(np.sqrt(sensors.noise.min())),
+            least_std=sensors.least_std,
         )
 
     def _kriged(self, known: _Known, hidden: Bools, points: Floats, box: Floats, scale: float = 1.0) -> Surface:

@@ -8,6 +8,7 @@ import xarray as xr
 from thermafield.core.arrays import Floats, Ints
 from thermafield.core.errors import InputError
 from thermafield.core.schema import positions, require_positions, sensor_names
+from thermafield.geostat.covariance import distances
 from thermafield.quality.checks import usable
 
 SAME_PLACE = 0.01
@@ -24,6 +25,11 @@ class PlacedSensors:
     """(time, sensor), NaN where a reading is missing or flagged."""
     noise: Floats
     """Error variance of each sensor."""
+
+    @property
+    def least_std(self) -> float:
+        """No estimate of a reading is surer than the best sensor."""
+        return float(np.sqrt(self.noise.min()))
 
 
 def sensor_noise(readings: xr.Dataset) -> Floats:
@@ -59,7 +65,7 @@ def is_flat(values: Floats) -> bool:
 def shared_places(readings: xr.Dataset) -> list[str]:
     """A warning for each group of sensors that report from one place at the same time."""
     at, names = positions(readings), np.array(sensor_names(readings))
-    near = np.linalg.norm(at[:, None] - at, axis=2) <= SAME_PLACE
+    near = distances(at) <= SAME_PLACE
     groups = dict.fromkeys(tuple(np.flatnonzero(row)) for row in near[near.sum(axis=1) > 1])
     if not groups:
         return []

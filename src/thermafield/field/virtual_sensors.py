@@ -8,8 +8,8 @@ from thermafield.core.arrays import Bools, Floats, Ints
 from thermafield.field.conditions import DAYS_A_YEAR, Circumstances, describe_conditions
 from thermafield.field.pattern import Pattern
 from thermafield.geostat.analogues import Analogues, Features
-from thermafield.geostat.calibration import scale_to_hold
-from thermafield.geostat.gaps import contrast_precision
+from thermafield.geostat.calibration import scale_to_hold, scales_to_hold
+from thermafield.geostat.matrices import inverse_root
 
 FEWEST_SURVEY_FRAMES = 36
 
@@ -23,6 +23,9 @@ _SEASON_DOUBT = 0.6
 _AGEING = 0.15
 """Errors grow as this power of the time since the survey, since crops grow and screens move."""
 _MOST_AGEING = 1.5
+_FEWEST_OWN_ERRORS = 10
+_SEEN_SHARES = (0.005, 0.995)
+"""The quantiles of the survey's conditions between which it speaks for them."""
 
 
 @dataclass(frozen=True)
@@ -48,13 +51,13 @@ class Estimates:
 class VirtualSensors:
     def __init__(self, pattern: Pattern, survey: Survey, gone: Bools, weather: tuple[str, ...]) -> None:
         self._pattern, self._gone, self._weather = pattern, gone, weather
-        precision = contrast_precision(pattern.by_distance)
+        precision = pattern.precision_by_distance
         self._kriging = -np.linalg.solve(precision[np.ix_(gone, gone)], precision[np.ix_(gone, ~gone)]).T
         self._apart = (precision / np.diag(precision))[:, gone]
         features = self._features(survey.filled, survey.circumstances, survey.rows)
         frames, measured = survey.filled[survey.rows], survey.measured[survey.rows][:, gone]
         self._limits = {
-            name: np.nanquantile(features[name], (0.005, 0.995), axis=0)
+            name: np.nanquantile(features[name], _SEEN_SHARES, axis=0)
             for name in ("level", "weather")
             if name in features
         }
@@ -116,10 +119,10 @@ class VirtualSensors:
 
     def _calibrated(self, frames: Floats, values: Floats, truth: Floats) -> Floats:
         """For each sensor, the factor on the pattern's standard deviation that the later frames ask for."""
-        deviation = np.sqrt(np.diag(np.linalg.inv(self._pattern.precision[np.ix_(self._gone, self._gone)])))
+        deviation = np.linalg.norm(inverse_root(self._pattern.precision[np.ix_(self._gone, self._gone)]), axis=0)
         errors = (values - truth) / np.outer(self._unrest(frames, values), deviation)
         overall = scale_to_hold(errors)
-        own = np.array([scale_to_hold(column) if np.isfinite(column).sum() >= 10 else overall for column in errors.T])
+        own = np.where(np.isfinite(errors).sum(axis=0) >= _FEWEST_OWN_ERRORS, scales_to_hold(errors), overall)
         scale: Floats = np.sqrt((own**2 + overall**2) / 2)
         return scale
 

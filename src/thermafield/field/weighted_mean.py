@@ -12,7 +12,8 @@ from thermafield.field.base import Reconstructor, Rows, Surface
 from thermafield.field.kriging import Kriging
 from thermafield.field.sensors import placed_sensors, require_readings
 from thermafield.geostat.calibration import sample_rows, scale_to_hold
-from thermafield.geostat.kriging import precision_for
+from thermafield.geostat.kriging import float_type_for
+from thermafield.geostat.threads import product
 
 _CALIBRATION_FRAMES = 500
 
@@ -31,7 +32,7 @@ class WeightedMean(Reconstructor):
 
     def _surface(self, readings: xr.Dataset, points: Floats) -> Surface:
         sensors = placed_sensors(readings)
-        affinity = self._affinity(sensors.at, points).astype(precision_for(points))
+        affinity = self._affinity(sensors.at, points).astype(float_type_for(points))
         return _MeanSurface(
             sensors.values, affinity, self._std, lambda: Kriging().fit(readings).surface(readings, points)
         )
@@ -40,8 +41,8 @@ class WeightedMean(Reconstructor):
 def weighted_mean(values: Floats, affinity: Floats) -> Floats:
     known = np.isfinite(values)
     with np.errstate(invalid="ignore"):
-        mean: Floats = np.where(known, values, 0).astype(affinity.dtype) @ affinity
-        mean /= known.astype(affinity.dtype) @ affinity
+        mean: Floats = product(np.where(known, values, 0).astype(affinity.dtype), affinity)
+        mean /= affinity.sum(axis=0) if known.all() else product(known.astype(affinity.dtype), affinity)
     return mean
 
 

@@ -68,6 +68,5 @@ def _hold(job: _Job) -> _Job:
 def _write_batch(batch: tuple[Region, Sequence[slice]], job: _Job) -> int:
     tile, spans = batch
     with warnings.catch_warnings(action="ignore", category=ThermafieldWarning):
-        for region, values in job.file.blocks(job.model, job.readings, tile, spans):
-            job.put(region, values)
+        job.file.write_tile(job.model, job.readings, tile, spans, job.put)
     return len(spans)

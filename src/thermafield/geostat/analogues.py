@@ -1,11 +1,12 @@
 """Kernel ridge regression: a place will differ from the kept sensors as it did when conditions were alike."""
 
 from collections.abc import Mapping
+from typing import NamedTuple
 
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from thermafield.core.arrays import Floats
+from thermafield.core.arrays import Floats, blocks, mean_of_known
 
 Features = Mapping[str, Floats]
 
@@ -34,9 +35,24 @@ _SAME_HOUR = {"clock": 50.0}
 _AT_THAT_HOUR = {"anomalies": 0.3, "steady_anomalies": 0.1, "warming": 0.1, "cooling_ahead": 0.1, "level": 0.1}
 _LIKENESS_SILL = 3.0
 _HOUR_SILL = 0.05
-_RIDGE_A_ROW = 0.003
+_RIDGE, _RIDGE_A_ROW = 0.5, 0.003
 _HUBER = 2.0
+"""Standard deviations beyond which a residual counts for no more."""
+_FURTHEST = 40.0
+"""Beyond this, nearness is nothing, and subnormal numbers would slow every later product."""
 _BLOCK_ROWS = 256
+
+
+class _Embedding(NamedTuple):
+    """(row, feature) weighted features for each part of the kernel."""
+
+    linear: Floats
+    likeness: Floats
+    same_hour: Floats
+    at_that_hour: Floats
+
+    def rows(self, block: slice) -> "_Embedding":
+        return _Embedding(*(part[block] for part in self))
 
 
 class Analogues:
@@ -44,9 +60,7 @@ class Analogues:
         """Groups of (row, feature) values, in which NaN counts as usual, and complete (row, target) values."""
         from scipy.linalg import cho_factor, cho_solve
 
-        self._centre = {
-            name: np.nan_to_num(np.ma.masked_invalid(group).mean(axis=0).filled(0)) for name, group in features.items()
-        }
+        self._centre = {name: np.nan_to_num(mean_of_known(group, axis=0)) for name, group in features.items()}
         self._size = {}
         for name, group in features.items():
             squares = np.nan_to_num(np.square(group - self._centre[name])).mean(axis=0)
@@ -55,7 +69,7 @@ class Analogues:
         self._known = self._embedded(features)
         self._mean = targets.mean(axis=0)
         kernel = _kernel(self._known, self._known)
-        ridge = 0.5 + _RIDGE_A_ROW * len(kernel)
+        ridge = _RIDGE + _RIDGE_A_ROW * len(kernel)
         kernel[np.diag_indices_from(kernel)] += ridge
         # NumPy and SciPy each bring their own threads, which slow each other down.
         with threadpool_limits(1):
@@ -68,34 +82,36 @@ class Analogues:
 
     def predict(self, features: Features) -> Floats:
         asked = self._embedded(features)
-        predicted = np.empty((len(asked[0]), len(self._mean)))
-        for start in range(0, len(predicted), _BLOCK_ROWS):
-            block = slice(start, start + _BLOCK_ROWS)
-            predicted[block] = _kernel([part[block] for part in asked], self._known) @ self._coefficients + self._mean
+        predicted = np.empty((len(asked.linear), len(self._mean)))
+        for block in blocks(len(predicted), 1, _BLOCK_ROWS):
+            predicted[block] = _kernel(asked.rows(block), self._known) @ self._coefficients + self._mean
         return predicted
 
-    def _embedded(self, features: Features) -> list[Floats]:
+    def _embedded(self, features: Features) -> _Embedding:
         standard = {
             name: np.nan_to_num((group - self._centre[name]) / self._size[name]).astype(np.float32)
             for name, group in features.items()
         }
         if "weather" in standard:
             standard["weather"] = np.clip(standard["weather"], -3, 3)
-        return [
-            np.hstack([standard[name] * weight**0.5 for name, weight in weights.items() if name in standard])
-            for weights in (_LINEAR, _LIKENESS, _SAME_HOUR, _AT_THAT_HOUR)
-        ]
+
+        def weighted(weights: Mapping[str, float]) -> Floats:
+            return np.hstack([standard[name] * weight**0.5 for name, weight in weights.items() if name in standard])
+
+        return _Embedding(*map(weighted, (_LINEAR, _LIKENESS, _SAME_HOUR, _AT_THAT_HOUR)))
 
 
-def _kernel(first: list[Floats], second: list[Floats]) -> Floats:
-    def nearness(part: int) -> Floats:
-        squared = -2 * first[part] @ second[part].T
-        squared += np.square(first[part]).sum(axis=1)[:, None]
-        squared += np.square(second[part]).sum(axis=1)
-        near: Floats = np.exp(-np.sqrt(np.clip(squared, 0, 1600, out=squared), out=squared))
-        return near
-
-    kernel: Floats = first[0] @ second[0].T
-    kernel += _LIKENESS_SILL * nearness(1)
-    kernel += nearness(2) * (_HOUR_SILL + first[3] @ second[3].T)
+def _kernel(first: _Embedding, second: _Embedding) -> Floats:
+    kernel: Floats = first.linear @ second.linear.T
+    kernel += _LIKENESS_SILL * _nearness(first.likeness, second.likeness)
+    kernel += _nearness(first.same_hour, second.same_hour) * (_HOUR_SILL + first.at_that_hour @ second.at_that_hour.T)
     return kernel
+
+
+def _nearness(first: Floats, second: Floats) -> Floats:
+    """e to the minus distance between each two rows."""
+    squared = -2 * first @ second.T
+    squared += np.square(first).sum(axis=1)[:, None]
+    squared += np.square(second).sum(axis=1)
+    near: Floats = np.exp(-np.sqrt(squared.clip(0, _FURTHEST**2, out=squared), out=squared))
+    return near

@@ -6,6 +6,8 @@ from thermafield.core.arrays import Bools, Floats, Ints, mean_of_known
 
 _LAGS = 2 ** np.arange(9)
 _COMPARED_READINGS = 100_000
+_FEWEST_PAIRS = 30
+_MOST_CORRELATION = 0.98
 
 
 def gap_cells(missing: Bools) -> tuple[Ints, Ints, Ints, Ints]:
@@ -26,10 +28,10 @@ def persistence(residuals: Floats) -> Floats:
     size = np.sqrt(mean_of_known(np.square(residuals[::stride].T))) + 1e-9
     for lag in _LAGS:
         early, late = residuals[:-lag:stride] / size, residuals[lag::stride] / size
-        both = np.isfinite(early) & np.isfinite(late)
-        early, late = early[both], late[both]
-        found.append(2 * (early @ late) / (early @ early + late @ late + 1e-12) if len(early) >= 30 else 0.0)
-    falling = np.minimum.accumulate(np.clip(np.array(found), 0, 0.98))
+        both = np.flatnonzero(np.isfinite(early + late))
+        early, late = early.take(both), late.take(both)
+        found.append(2 * (early @ late) / (early @ early + late @ late + 1e-12) if len(both) >= _FEWEST_PAIRS else 0.0)
+    falling = np.minimum.accumulate(np.clip(np.array(found), 0, _MOST_CORRELATION))
     by_lag: Floats = np.interp(np.arange(2 * _LAGS[-1] + 1), [0, *_LAGS, 2 * _LAGS[-1]], [1, *falling, 0])
     return by_lag
 

@@ -7,6 +7,9 @@ from thermafield.geostat.gaps import leave_one_out
 from thermafield.geostat.kriging import KrigingSystem
 
 Z90 = 1.645
+"""Standard deviations to each side that hold nine in ten of a normal distribution."""
+
+_GOLDEN_SHARE = 0.6180339887
 _CALIBRATION_FRAMES = 64
 _HEIGHT_BANDS = 5
 
@@ -18,6 +21,7 @@ def sample_rows(values: Floats, most: int, reporting: int = 2) -> Ints:
 
 
 def thinned(rows: Ints, most: int) -> Ints:
+    """Up to `most` of the rows. Unlike a fixed stride, they cannot all fall on one hour of the day."""
     if len(rows) <= most:
         return rows
     chosen: Ints = np.unique((out_of_step(most) * len(rows)).astype(int))
@@ -26,17 +30,26 @@ def thinned(rows: Ints, most: int) -> Ints:
 
 def out_of_step(count: int) -> Floats:
     """Rising shares from 0 to 1, one in each of `count` equal parts, that fall into step with no cycle."""
-    return (np.arange(count) + np.arange(count) * 0.6180339887 % 1) / count
+    return (np.arange(count) + np.arange(count) * _GOLDEN_SHARE % 1) / count
 
 
-def scale_to_hold(standardised: Floats, weights: Floats | float = 1.0) -> float:
+def scale_to_hold(standardised: Floats) -> float:
     """The factor on a spread that makes ±1.645 of it hold nine in ten of these errors; 1 where there are none."""
-    known = np.isfinite(standardised)
-    if not known.any():
-        return 1.0
-    share = min(1.0, 0.9 * (1 + 1 / known.sum()))
-    weights = np.broadcast_to(weights, known.shape)[known]
-    return float(np.quantile(np.abs(standardised[known]), share, weights=weights, method="inverted_cdf")) / Z90
+    return float(scales_to_hold(standardised.reshape(-1, 1))[0]) if standardised.size else 1.0
+
+
+def scales_to_hold(standardised: Floats) -> Floats:
+    """`scale_to_hold` for each column."""
+    sizes = np.sort(np.abs(standardised), axis=0)
+    counts = np.count_nonzero(np.isfinite(sizes), axis=0)
+    ranks = np.ceil(_share_to_hold(counts) * counts).astype(int)
+    return np.where(counts > 0, sizes[ranks - 1, np.arange(len(ranks))] / Z90, 1.0)
+
+
+def _share_to_hold(count: Ints) -> Floats:
+    """A little more than nine in ten of so many errors, so that the next one is held nine times in ten."""
+    share: Floats = np.minimum(1.0, 0.9 * (1 + 1 / np.maximum(count, 1)))
+    return share
 
 
 def leave_one_out_scale(system: KrigingSystem, values: Floats) -> float:
@@ -48,4 +61,9 @@ def leave_one_out_scale(system: KrigingSystem, values: Floats) -> float:
     estimate, variance = leave_one_out(system.precision, sample)
     heights = system.at[:, 2] - system.at[:, 2].min()
     band = np.round(heights / max(heights.max(), 0.1) * (_HEIGHT_BANDS - 1)).astype(int)
-    return scale_to_hold((estimate - sample) / np.sqrt(variance), 1 / np.bincount(band)[band])
+    sizes = np.abs(estimate - sample) / np.sqrt(variance)
+    known = np.isfinite(sizes)
+    if not known.any():
+        return 1.0
+    weights = np.broadcast_to(1 / np.bincount(band)[band], known.shape)[known]
+    return float(np.quantile(sizes[known], _share_to_hold(known.sum()), weights=weights, method="inverted_cdf")) / Z90

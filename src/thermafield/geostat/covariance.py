@@ -15,7 +15,7 @@ MATERN_DECAY = 5.92
 
 
 def _spherical(distance: Floats) -> Floats:
-    within = np.minimum(distance, 1)
+    within = distance.clip(0, 1)
     correlation: Floats = 1 + within * (0.5 * within * within - 1.5)
     return correlation
 
@@ -28,7 +28,7 @@ def _matern(distance: Floats) -> Floats:
 
 def _fall(exponent: Floats) -> Floats:
     # Past e^-40 nothing matters, and subnormal numbers would slow every later product.
-    fallen: Floats = np.exp(-np.minimum(exponent, 40))
+    fallen: Floats = np.exp(-exponent.clip(0, 40))
     return fallen
 
 
@@ -39,6 +39,20 @@ SHAPES: dict[str, Callable[[Floats], Floats]] = {
     "gaussian": lambda distance: _fall(3 * distance * distance),
     "matern": _matern,
 }
+
+
+def squared_offsets(first: Floats, second: Floats) -> list[Floats]:
+    """For each axis, (first, second) in the precision of `second`."""
+    return [
+        np.square(ours[:, None].astype(second.dtype) - np.ascontiguousarray(theirs))
+        for ours, theirs in zip(first.T, second.T, strict=True)
+    ]
+
+
+def distances(at: Floats) -> Floats:
+    """(sensor, sensor)."""
+    apart: Floats = np.sqrt(sum(squared_offsets(at, at)))
+    return apart
 
 
 @dataclass(frozen=True)
@@ -81,16 +95,13 @@ class Covariance:
 
     def between(self, first: Floats, second: Floats) -> Floats:
         """(first, second) covariance of the air, in the precision of `second`."""
-        squares = [
-            np.square(first[:, axis, None].astype(second.dtype) - np.ascontiguousarray(second[:, axis]))
-            for axis in range(3)
-        ]
+        squares = squared_offsets(first, second)
         total = np.zeros_like(squares[0])
         for term in self.terms:
-            scaled = np.zeros_like(total)
-            for square, reach in zip(squares, term.ranges, strict=True):
-                if np.isfinite(reach):
-                    scaled += square * float(reach) ** -2
+            first_axis, *others = np.flatnonzero(np.isfinite(term.ranges))
+            scaled = squares[first_axis] * float(term.ranges[first_axis]) ** -2
+            for axis in others:
+                scaled += squares[axis] * float(term.ranges[axis]) ** -2
             total += float(term.sill) * SHAPES[term.shape](np.sqrt(scaled, out=scaled))
         return total
 

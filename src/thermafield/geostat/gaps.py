@@ -1,4 +1,7 @@
-"""Missing sensors, estimated from those that report, for frames that share a covariance but not a mean."""
+"""Missing sensors, estimated from those that report, for frames that share a covariance but not a mean.
+
+A gap is a set of missing sensors. Frames with the same gap share one solve, and gaps of one size are solved together.
+"""
 
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -6,24 +9,29 @@ from typing import NamedTuple
 import numpy as np
 
 from thermafield.core.arrays import Bools, Floats, Ints, blocks, mean_of_known
+from thermafield.geostat.matrices import inverse_root
 
-_BATCH_ELEMENTS = 2_000_000
 
-
-class GapError(NamedTuple):
-    """The error of the estimates for `sensors` in `rows`, whose covariance is `factor.T @ factor`."""
+class GapErrors(NamedTuple):
+    """The errors of the estimates in a batch of gaps."""
 
     rows: Ints
+    """(gap, frame) the frames that have each gap."""
     sensors: Ints
+    """(gap, sensor)."""
     factor: Floats
+    """(gap, sensor, sensor). The errors of one gap have the covariance `factor.T @ factor`."""
 
+    @property
+    def cells(self) -> tuple[Ints, Ints]:
+        """The index of the (gap, frame, sensor) values in a (frame, sensor) array."""
+        return self.rows[:, :, None], self.sensors[:, None, :]
 
-def contrast_precision(covariance: Floats) -> Floats:
-    """The inverse covariance with the unknown common mean projected out: the heart of ordinary kriging."""
-    inverse = np.linalg.inv(covariance)
-    totals = inverse.sum(axis=0)
-    precision: Floats = inverse - np.outer(totals, totals) / totals.sum()
-    return (precision + precision.T) / 2
+    @property
+    def std(self) -> Floats:
+        """(gap, 1, sensor), to go with `cells`."""
+        std: Floats = np.linalg.norm(self.factor, axis=1, keepdims=True)
+        return std
 
 
 def fill_gaps(precision: Floats, values: Floats, usual: Floats | float = 0.0) -> Floats:
@@ -42,25 +50,19 @@ def fill_gaps(precision: Floats, values: Floats, usual: Floats | float = 0.0) ->
 def _estimates(precision: Floats, values: Floats) -> Floats:
     missing = np.isnan(values)
     level = mean_of_known(values)[:, None]
-    filled = np.where(missing, 0.0, values - level)
-    pull = filled @ precision
-    for groups, sensors, matrices in _missing_blocks(precision, missing):
-        sizes = np.fromiter(map(len, groups), int)
-        alone = np.flatnonzero(sizes == 1)
-        if len(alone):
-            rows = np.array([groups[group] for group in alone])
-            filled[rows, sensors[alone]] = -np.linalg.solve(matrices[alone], pull[rows, sensors[alone], None])[..., 0]
-        for group in np.flatnonzero(sizes > 1):
-            cells = np.ix_(groups[group], sensors[group])
-            filled[cells] = -np.linalg.solve(matrices[group], pull[cells].T).T
-    estimates: Floats = filled + level
+    anomalies = np.where(missing, 0.0, values - level)
+    pull = anomalies @ precision
+    for rows, sensors in _alike_gaps(missing):
+        cells = rows[:, None, :], sensors[:, :, None]
+        anomalies[cells] = -np.linalg.solve(among(precision, sensors), pull[cells])
+    estimates: Floats = anomalies + level
     return estimates
 
 
-def gap_errors(precision: Floats, missing: Bools) -> Iterator[GapError]:
-    """One error for each distinct set of missing sensors, bar the complete frames and the empty ones."""
-    for groups, sensors, matrices in _missing_blocks(precision, missing):
-        yield from map(GapError, groups, sensors, np.linalg.inv(np.linalg.cholesky(matrices)))
+def gap_errors(precision: Floats, missing: Bools) -> Iterator[GapErrors]:
+    """Those of every frame of a (frame, sensor) mask, bar the complete frames and the empty ones."""
+    for rows, sensors in _alike_gaps(missing):
+        yield GapErrors(rows, sensors, inverse_root(among(precision, sensors)))
 
 
 def leave_one_out(precision: Floats, values: Floats) -> tuple[Floats, Floats]:
@@ -68,28 +70,35 @@ def leave_one_out(precision: Floats, values: Floats) -> tuple[Floats, Floats]:
     missing = np.isnan(values)
     filled = fill_gaps(precision, values)
     diagonal = np.tile(np.diag(precision), (len(values), 1))
-    for error in gap_errors(precision, missing):
-        diagonal[error.rows] -= np.square(error.factor @ precision[error.sensors]).sum(axis=0)
-    diagonal[missing | (np.count_nonzero(~missing, axis=1) < 2)[:, None]] = np.nan
+    for gaps in gap_errors(precision, missing):
+        diagonal[gaps.rows] -= np.square(gaps.factor @ precision[gaps.sensors]).sum(axis=1, keepdims=True)
+    alone = np.count_nonzero(~missing, axis=1) < 2
+    diagonal[missing | alone[:, None]] = np.nan
     return values - (filled - filled.mean(axis=1, keepdims=True)) @ precision / diagonal, 1 / diagonal
 
 
-def distinct_rows(mask: Bools) -> tuple[Bools, list[Ints]]:
-    """The distinct rows of a mask, and where each of them stands."""
-    packed = np.ascontiguousarray(np.packbits(mask, axis=1))
-    _, first, which = np.unique(packed.view(f"V{packed.shape[1]}").ravel(), return_index=True, return_inverse=True)
-    order, ends = np.argsort(which, kind="stable"), np.cumsum(np.bincount(which)).tolist()
-    return mask[first], [order[start:end] for start, end in zip([0, *ends], ends, strict=False)]
+def among(matrix: Floats, sensors: Ints) -> Floats:
+    """(gap, sensor, sensor) the part of a matrix that belongs to each row of (gap, sensor) numbers."""
+    return matrix.take(sensors[:, :, None] * len(matrix) + sensors[:, None, :])
 
 
-def _missing_blocks(precision: Floats, missing: Bools) -> Iterator[tuple[list[Ints], Ints, Floats]]:
-    """Batches of patterns that miss equally many sensors: their rows, those sensors, and their precision blocks."""
-    if not missing.any():
+def marked(mask: Bools) -> Ints:
+    """The columns that each row of a mask marks. All rows must mark equally many."""
+    return np.nonzero(mask)[1].reshape(len(mask), -1)
+
+
+def _alike_gaps(missing: Bools) -> Iterator[tuple[Ints, Ints]]:
+    """Batches of gaps that have equally many sensors and frames, as (gap, frame) rows and (gap, sensor) numbers."""
+    sizes = np.count_nonzero(missing, axis=1)
+    gappy = np.flatnonzero((sizes > 0) & (sizes < missing.shape[1]))
+    if not len(gappy):
         return
-    patterns, rows = distinct_rows(missing)
-    counts = np.count_nonzero(patterns, axis=1)
-    for count in np.unique(counts[(counts > 0) & (counts < missing.shape[1])]):
-        alike = np.flatnonzero(counts == count)
-        for batch in np.array_split(alike, min(len(alike), 1 + len(alike) * count**2 // _BATCH_ELEMENTS)):
-            sensors = np.nonzero(patterns[batch])[1].reshape(-1, count)
-            yield [rows[pattern] for pattern in batch], sensors, precision[sensors[:, :, None], sensors[:, None, :]]
+    packed = np.ascontiguousarray(np.packbits(missing[gappy], axis=1))
+    _, gap, repeats = np.unique(packed.view(f"V{packed.shape[1]}").ravel(), return_inverse=True, return_counts=True)
+    sizes, repeats = sizes[gappy], repeats[gap]
+    order = np.lexsort((gap, repeats, sizes))
+    changes = np.flatnonzero((np.diff(sizes[order]) != 0) | (np.diff(repeats[order]) != 0))
+    for alike in np.split(order, changes + 1):
+        rows = gappy[alike].reshape(-1, repeats[alike[0]])
+        for batch in blocks(len(rows), int(sizes[alike[0]]) * missing.shape[1]):
+            yield rows[batch], marked(missing[rows[batch, 0]])

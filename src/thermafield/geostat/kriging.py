@@ -1,19 +1,23 @@
 """The one ordinary kriging system. Its weights depend on positions alone, so they serve every frame."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from thermafield.core.arrays import Floats
+from thermafield.core.arrays import Floats, blocks
 from thermafield.geostat.covariance import Covariance
-from thermafield.geostat.gaps import contrast_precision
+from thermafield.geostat.matrices import inverse_root, without_mean
 from thermafield.geostat.patches import Patches
+from thermafield.geostat.threads import share_out
 
 DOUBLE_PRECISION_POINTS = 4096
 """Beyond this many points the work is in single precision, which is twice as fast and good to about 0.001 °C."""
 
-_BLOCK_ELEMENTS = 48_000
+_BLOCK_ELEMENTS = 200_000
+"""Blocks that stay in the processor's cache are several times faster than whole rows."""
+_FEWEST_BLOCK_POINTS = 256
 _JITTER = 1e-10
 _ROUND_OFF = 1e-3
 
@@ -24,15 +28,20 @@ class FailedFitError(ArithmeticError):
 
 @dataclass(frozen=True)
 class Weights:
-    matrix: Floats
-    """(sensor, point); each column sums to one."""
+    with_ones: Floats
+    """`matrix` and a row of ones, by which a frame's level can ride in the same product as its anomalies."""
     variance: Floats
     """The kriging variance at each point with all sensors reporting. It includes the nugget."""
     air_variance: Floats
     """The part of it that belongs to the air between the sensors, and not to a reading."""
 
+    @property
+    def matrix(self) -> Floats:
+        """(sensor, point); each column sums to one."""
+        return self.with_ones[:-1]
 
-def precision_for(points: Floats) -> np.dtype[np.floating[Any]]:
+
+def float_type_for(points: Floats) -> np.dtype[np.floating[Any]]:
     return np.dtype(np.float64) if len(points) <= DOUBLE_PRECISION_POINTS else np.dtype(np.float32)
 
 
@@ -45,37 +54,52 @@ class KrigingSystem:
         self.at = at
         self._patches = patches
         # Coordinates may be as large as UTM's, so they are centred before any loss of precision.
-        self._centre = at.mean(axis=0)
+        self.centre = at.mean(axis=0)
         own = covariance.nugget + noise + (patches.variance if patches else 0) + _JITTER * covariance.sill
         self.own_variance = np.broadcast_to(own, len(at))
-        self.matrix = covariance.between(at - self._centre, at - self._centre) + np.diag(self.own_variance)
-        self.precision = contrast_precision(self.matrix)
+        self.matrix = covariance.between(at - self.centre, at - self.centre) + np.diag(self.own_variance)
+
+    @cached_property
+    def precision(self) -> Floats:
+        """The `contrast_precision` of `matrix`."""
+        return without_mean(self._whiten.T @ self._whiten)
+
+    @property
+    def left_out_variance(self) -> Floats:
+        """The kriging variance at each sensor's place from the other sensors, as for any place that has none."""
+        variance: Floats = 1 / np.diag(self.precision)
+        return variance - self._patches.variance + self._patches.elsewhere if self._patches else variance
 
     def weights(self, points: Floats) -> Weights:
-        precision = precision_for(points)
-        sensors, targets = self.at - self._centre, np.asarray(points - self._centre, precision, order="F")
-        whiten = np.linalg.inv(np.linalg.cholesky(self.matrix))
-        ones = whiten.sum(axis=1)
-        mean_variance = float(1 / (ones @ ones))
-        whiten, ones = whiten.astype(precision), ones.astype(precision)
-        matrix, variance = np.empty((len(sensors), len(points)), precision), np.empty(len(points), precision)
-        unmeasured = np.zeros(len(points), precision)
-        # Blocks that stay in the processor's cache are several times faster than whole rows.
-        size = max(_BLOCK_ELEMENTS // len(sensors), 256)
-        for start in range(0, len(points), size):
-            block = slice(start, start + size)
-            shared, sill = self.covariance.between(sensors, targets[block]), self.covariance.sill
+        kind, count = float_type_for(points), len(points)
+        sensors, targets = self.at - self.centre, np.asarray(points - self.centre, kind, order="F")
+        white_ones = self._whiten.sum(axis=1)
+        mean_variance = float(1 / (white_ones @ white_ones))
+        whiten, white_ones = self._whiten.astype(kind, copy=False), white_ones.astype(kind)
+        weights = Weights(np.empty((len(sensors) + 1, count), kind), np.empty(count, kind), np.empty(count, kind))
+        weights.with_ones[-1] = 1
+
+        def solve(block: slice) -> None:
+            shared, sill, unmeasured = self.covariance.between(sensors, targets[block]), self.covariance.sill, 0.0
             if self._patches:
                 reach = self._patches.reach(sensors, targets[block])
-                felt = reach * self._patches.variance[:, None].astype(precision)
+                felt = reach * self._patches.variance[:, None].astype(kind)
                 shared += felt
                 sill += np.einsum("sp,sp->p", reach, felt)
-                unmeasured[block] = self._patches.elsewhere * (1 - np.square(reach.sum(axis=0)))
+                unmeasured = self._patches.elsewhere * (1 - np.square(reach.sum(axis=0)))
             white = whiten @ shared
-            shortfall = 1 - ones @ white
-            variance[block] = sill - np.einsum("sp,sp->p", white, white) + mean_variance * shortfall**2
-            white += np.outer(mean_variance * ones, shortfall)
-            matrix[:, block] = whiten.T @ white
-        if variance.min(initial=0) < -_ROUND_OFF * self.covariance.sill:
-            raise FailedFitError("the kriging variance is negative, so this covariance model is not valid")
-        return Weights(matrix, np.maximum(variance + unmeasured, 0), np.maximum(variance - self.covariance.nugget, 0))
+            shortfall = 1 - white_ones @ white
+            variance = sill - np.einsum("sp,sp->p", white, white) + mean_variance * shortfall**2
+            if variance.min() < -_ROUND_OFF * self.covariance.sill:
+                raise FailedFitError("the kriging variance is negative, so this covariance model is not valid")
+            white += np.outer(mean_variance * white_ones, shortfall)
+            np.matmul(whiten.T, white, out=weights.matrix[:, block])
+            weights.variance[block] = np.maximum(variance + unmeasured, 0)
+            weights.air_variance[block] = np.maximum(variance - self.covariance.nugget, 0)
+
+        share_out(solve, blocks(count, 1, max(_BLOCK_ELEMENTS // len(sensors), _FEWEST_BLOCK_POINTS)))
+        return weights
+
+    @cached_property
+    def _whiten(self) -> Floats:
+        return inverse_root(self.matrix)

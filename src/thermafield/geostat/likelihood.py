@@ -5,16 +5,20 @@ shares, a term that a pole shares, and a nugget. The priors keep a handful of se
 """
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from thermafield.core.arrays import Floats
-from thermafield.geostat.covariance import MATERN_DECAY, SHAPES, Covariance, Term
-from thermafield.geostat.gaps import contrast_precision
+from thermafield.geostat.covariance import MATERN_DECAY, SHAPES, Covariance, Term, squared_offsets
+from thermafield.geostat.matrices import inverse_root, without_mean
 
 _MOST_SENSORS = 250
 _MOST_STEPS = 25
+_MOST_WEIGHT = 10.0
+_LONGEST_STEP, _SHORTEST_STEP = 1.5, 1e-3
 _SETTLED = 0.02
+"""A gain in log probability below which the fit ends."""
 _LEAST_NUGGET = 1e-4
 _PRIOR_NUGGET = 0.15
 _NUGGET_SPREAD = 1.5
@@ -44,24 +48,33 @@ _TERMS = (
 def prior_covariance(at: Floats, moment: Floats) -> Covariance:
     """What is expected of a layout before any fit, scaled to a (sensor, sensor) second moment."""
     model = _Model(at, moment, 1.0)
-    return model.covariance(model.prior)
+    return model.covariance(model.trial(model.prior))
 
 
 def fit_covariance(at: Floats, moment: Floats, frames: int) -> Covariance:
     """The most probable covariance, given the (sensor, sensor) second moment of `frames` frames' anomalies."""
     chosen = np.sort(np.random.default_rng(0).permutation(len(at))[:_MOST_SENSORS])
     # Frames repeat one pattern far more than they differ, so even thousands count as only a few.
-    model = _Model(at[chosen], moment[np.ix_(chosen, chosen)], min(1 + np.log2(frames), 10.0))
-    parameters, cost = model.prior, model.cost(model.prior)
+    model = _Model(at[chosen], moment[np.ix_(chosen, chosen)], min(1 + np.log2(frames), _MOST_WEIGHT))
+    best = model.trial(model.prior)
     for _ in range(_MOST_STEPS):
-        step = model.scoring_step(parameters)
-        step /= max(1.0, np.abs(step).max() / 1.5)
-        while (trial := model.cost(parameters + step)) > cost and np.abs(step).max() > 1e-3:
+        step = model.scoring_step(best)
+        step /= max(1.0, np.abs(step).max() / _LONGEST_STEP)
+        while (trial := model.trial(best.parameters + step)).cost > best.cost and np.abs(step).max() > _SHORTEST_STEP:
             step /= 2
-        parameters, gain, cost = parameters + step, cost - trial, trial
+        gain, best = best.cost - trial.cost, trial
         if gain < _SETTLED:
             break
-    return model.covariance(parameters)
+    return model.covariance(best)
+
+
+class _Trial(NamedTuple):
+    parameters: Floats
+    precision: Floats
+    misfit: float
+    """The mean squared length of a frame, in the measure of `precision`."""
+    cost: float
+    """Minus the log probability."""
 
 
 class _Model:
@@ -69,7 +82,7 @@ class _Model:
 
     def __init__(self, at: Floats, moment: Floats, weight: float) -> None:
         self._moment, self._weight, self._contrasts = moment, weight, len(at) - 1
-        self._squares = np.square(at.T[:, :, None] - at.T[:, None, :])
+        self._squares = np.array(squared_offsets(at, at))
         extent = np.ptp(at, axis=0)
         prior, spread = [np.log(_PRIOR_NUGGET)], [_NUGGET_SPREAD]
         for term in _TERMS:
@@ -79,26 +92,27 @@ class _Model:
             spread += [term.sill_spread] + [term.reach_spread] * len(reach)
         self.prior, self._spread = np.array(prior), np.array(spread)
 
-    def covariance(self, parameters: Floats) -> Covariance:
-        scale = max(float(np.sum(contrast_precision(self._matrix(parameters)) * self._moment)) / self._contrasts, 1e-12)
-        terms = (Term(shape, sill * scale, (x, y, z)) for shape, sill, (x, y, z) in self._terms(parameters))
-        return Covariance(tuple(terms), float(np.exp(parameters[0]) + _LEAST_NUGGET) * scale)
+    def covariance(self, trial: _Trial) -> Covariance:
+        scale = max(trial.misfit / self._contrasts, 1e-12)
+        terms = (Term(shape, sill * scale, (x, y, z)) for shape, sill, (x, y, z) in self._terms(trial.parameters))
+        return Covariance(tuple(terms), float(np.exp(trial.parameters[0]) + _LEAST_NUGGET) * scale)
 
-    def cost(self, parameters: Floats) -> float:
-        matrix = self._matrix(parameters)
-        inverse = np.linalg.inv(matrix)
-        totals = inverse.sum(axis=0)
-        misfit = np.sum(inverse * self._moment) - totals @ self._moment @ totals / totals.sum()
-        deviance = self._contrasts * np.log(max(misfit, 1e-300)) + np.linalg.slogdet(matrix)[1] + np.log(totals.sum())
-        return float(self._weight * deviance + np.sum(np.square((parameters - self.prior) / self._spread))) / 2
+    def trial(self, parameters: Floats) -> _Trial:
+        root = inverse_root(self._matrix(parameters))
+        inverse = root.T @ root
+        precision = without_mean(inverse)
+        misfit = max(float(np.vdot(precision, self._moment)), 1e-300)
+        deviance = self._contrasts * np.log(misfit) - 2 * np.log(np.diag(root)).sum() + np.log(inverse.sum())
+        from_prior = np.square((parameters - self.prior) / self._spread).sum()
+        return _Trial(parameters, precision, misfit, float(self._weight * deviance + from_prior) / 2)
 
-    def scoring_step(self, parameters: Floats) -> Floats:
+    def scoring_step(self, trial: _Trial) -> Floats:
         """Fisher scoring, which settles in about ten steps where a general optimiser takes forty."""
-        precision = contrast_precision(self._matrix(parameters))
+        parameters, precision = trial.parameters, trial.precision
         products = precision @ self._derivatives(parameters)
         traces, explained = np.einsum("pii->p", products), precision @ self._moment
-        flat, flipped = products.reshape(len(products), -1), products.transpose(0, 2, 1).reshape(len(products), -1)
-        gradient = traces - self._contrasts * (flipped @ explained.ravel()) / max(np.trace(explained), 1e-300)
+        flat, flipped = products.reshape(len(products), -1), products.mT.reshape(len(products), -1)
+        gradient = traces - self._contrasts * (flipped @ explained.ravel()) / trial.misfit
         information = flat @ flipped.T - np.outer(traces, traces) / self._contrasts
         pull = self._spread**-2
         step: Floats = -np.linalg.solve(
@@ -108,11 +122,11 @@ class _Model:
         return step
 
     def _terms(self, parameters: Floats) -> list[tuple[str, float, list[float]]]:
+        """Each term's shape, sill and three ranges."""
         terms, values = [], iter(np.exp(parameters[1:]).tolist())
         for term in _TERMS:
-            terms.append(
-                (term.shape, next(values), [next(values) if axis in term.axes else np.inf for axis in range(3)])
-            )
+            sill = next(values)
+            terms.append((term.shape, sill, [next(values) if axis in term.axes else np.inf for axis in range(3)]))
         return terms
 
     def _matrix(self, parameters: Floats) -> Floats:
@@ -124,8 +138,8 @@ class _Model:
     def _derivatives(self, parameters: Floats) -> Floats:
         derivatives = [np.eye(len(self._moment)) * np.exp(parameters[0])]
         for shape, sill, ranges in self._terms(parameters):
-            parts = self._squares * np.power(ranges, -2.0)[:, None, None]
-            distance = np.sqrt(parts.sum(axis=0))
+            parts = [self._squares[axis] * reach**-2 for axis, reach in enumerate(ranges) if reach < np.inf]
+            distance = np.sqrt(sum(parts))
             correlation = SHAPES[shape](distance)
             # Minus the slope of the correlation, over the distance.
             if shape == "matern":
@@ -133,5 +147,6 @@ class _Model:
                 fall = correlation * MATERN_DECAY**2 * (1 + decay) / (3 + decay * (3 + decay))
             else:
                 fall = correlation * 3 / np.maximum(distance, 1e-12)
-            derivatives += [sill * correlation, *(sill * fall * parts[np.isfinite(ranges)])]
+            fall *= sill
+            derivatives += [sill * correlation, *(fall * part for part in parts)]
         return np.array(derivatives)

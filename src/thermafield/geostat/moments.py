@@ -4,7 +4,8 @@ import numpy as np
 
 from thermafield.core.arrays import Floats, Ints
 from thermafield.geostat.calibration import Z90, out_of_step
-from thermafield.geostat.gaps import contrast_precision, fill_gaps, gap_errors
+from thermafield.geostat.gaps import fill_gaps, gap_errors
+from thermafield.geostat.matrices import contrast_precision
 
 _WILDEST = 8.0
 """Robust standard deviations from its usual anomaly beyond which a reading counts for no more."""
@@ -21,22 +22,28 @@ def telling_rows(values: Floats, most: int) -> Ints:
     return np.unique(np.searchsorted(running, out_of_step(most) * running[-1], side="right"))
 
 
-def anomaly_moments(values: Floats, covariance: Floats, usual: Floats | float = 0.0) -> tuple[Floats, Floats]:
-    """Each sensor's mean anomaly and the covariance about it, with gaps expected as `usual` and `covariance` say.
-
-    This is one step of expectation-maximisation.
-    """
-    precision = contrast_precision(covariance)
-    anomalies = fill_gaps(precision, values, usual)
-    anomalies = anomalies - anomalies.mean(axis=1, keepdims=True)
+def anomaly_moments(values: Floats) -> tuple[Floats, Floats]:
+    """Each sensor's mean anomaly in complete frames, and the (sensor, sensor) covariance about it."""
+    anomalies = values - values.mean(axis=1, keepdims=True)
     centre = np.median(anomalies, axis=0)
     limit = _WILDEST * np.quantile(np.abs(anomalies - centre), 0.9, axis=0) / Z90
     anomalies = np.clip(anomalies, centre - limit, centre + limit)
     mean = anomalies.mean(axis=0)
-    scatter = (anomalies - mean).T @ (anomalies - mean)
-    for error in gap_errors(precision, np.isnan(values)):
-        scatter[error.sensors[:, None], error.sensors] += len(error.rows) * error.factor.T @ error.factor
-    return mean, scatter / len(values)
+    anomalies -= mean
+    return mean, anomalies.T @ anomalies / len(values)
+
+
+def expected_moments(values: Floats, covariance: Floats, usual: Floats | float = 0.0) -> tuple[Floats, Floats]:
+    """`anomaly_moments`, with gaps expected as `usual` and `covariance` say: one step of expectation-maximisation."""
+    missing = np.isnan(values)
+    if not missing.any():
+        return anomaly_moments(values)
+    precision = contrast_precision(covariance)
+    mean, scatter = anomaly_moments(fill_gaps(precision, values, usual))
+    for rows, sensors, factor in gap_errors(precision, missing):
+        cells = sensors[:, :, None] * len(scatter) + sensors[:, None, :]
+        np.add.at(scatter.reshape(-1), cells.ravel(), (factor.mT @ factor).ravel() * (rows.shape[1] / len(values)))
+    return mean, scatter
 
 
 def scaled_to(covariance: Floats, moment: Floats) -> Floats:

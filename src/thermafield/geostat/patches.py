@@ -9,6 +9,7 @@ from typing import Self
 import numpy as np
 
 from thermafield.core.arrays import Floats
+from thermafield.geostat.covariance import distances
 
 _SAME_PLACE = 0.02
 _REACH = 0.5
@@ -32,8 +33,7 @@ class Patches:
     def around(cls, at: Floats, variance: Floats, elsewhere: float) -> Self:
         extent = np.ptp(at, axis=0)
         extent = np.maximum(extent, max(extent.max() / 1000, 2.0))
-        offsets = at[:, None] - at
-        metres, shares = np.linalg.norm(offsets, axis=2), np.linalg.norm(offsets / extent, axis=2)
+        metres, shares = distances(at), distances(at / extent)
         shares[metres <= _SAME_PLACE] = np.inf
         radii = np.outer(np.minimum(_REACH * shares.min(axis=1), _WIDEST), extent)
         neighbourhood = np.maximum(np.sort(metres, axis=1)[:, min(_NEIGHBOURS, len(at) - 1)], 1.0)
@@ -46,7 +46,7 @@ class Patches:
             offset = sensors[:, axis, None].astype(points.dtype) - points[:, axis]
             offset /= self.radii[:, axis, None].astype(points.dtype)
             left -= np.square(offset, out=offset)
-        np.maximum(left, 0, out=left)
+        left.clip(0, 1, out=left)
         shares: Floats = left * np.square(left)
         shares /= np.maximum(shares.sum(axis=0), 1)
         return shares

@@ -1,13 +1,16 @@
 """Conditional simulation: what kriging might be missing between the sensors."""
 
+from functools import lru_cache
+
 import numpy as np
 
-from thermafield.core.arrays import Floats
+from thermafield.core.arrays import Floats, blocks
 from thermafield.geostat.kriging import KrigingSystem
 
 _SUPPORT_POINTS = 400
 _BLOCK_POINTS = 256
 _SEED = 20
+_JITTER = 1e-4
 
 
 class ErrorFields:
@@ -18,11 +21,11 @@ class ErrorFields:
     """
 
     def __init__(self, system: KrigingSystem, box: Floats, draws: int) -> None:
-        self._covariance, self._centre = system.covariance, system.at.mean(axis=0)
+        self._covariance, self._centre = system.covariance, system.centre
         support = box[0] + _evenly_spread(_SUPPORT_POINTS) * (box[1] - box[0])
         self._support = np.vstack([system.at, support]) - self._centre
         among = self._covariance.between(self._support, self._support)
-        root = np.linalg.cholesky(among + np.diag(np.full(len(among), 1e-4 * self._covariance.sill)))
+        root = np.linalg.cholesky(among + _JITTER * self._covariance.sill * np.eye(len(among)))
         sensors = len(system.at)
         normals = np.random.default_rng(_SEED).standard_normal((draws, len(among) + sensors))
         air, noise = normals[:, : len(among)], normals[:, len(among) :]
@@ -33,16 +36,25 @@ class ErrorFields:
         """(draw, point) errors of the estimate with these (sensor, point) weights, scaled to unit variance."""
         targets = np.asarray(points - self._centre, np.float32, order="F")
         errors = np.empty((len(self._readings), len(points)), np.float32)
-        for start in range(0, len(points), _BLOCK_POINTS):
-            block = slice(start, start + _BLOCK_POINTS)
+        for block in blocks(len(points), 1, _BLOCK_POINTS):
             air = self._coefficients @ self._covariance.between(self._support, targets[block])
             errors[:, block] = air - self._readings @ weights[:, block].astype(np.float32)
         errors /= np.maximum(np.sqrt(np.einsum("dp,dp->p", errors, errors) / len(errors)), 1e-12)
         return errors
 
 
+def error_fields(system: KrigingSystem, box: Floats, draws: int) -> ErrorFields:
+    """The last ones are kept, since a report asks one model for several surfaces."""
+    return _error_fields(system, tuple(box.ravel().tolist()), draws)
+
+
+@lru_cache(maxsize=1)
+def _error_fields(system: KrigingSystem, corners: tuple[float, ...], draws: int) -> ErrorFields:
+    return ErrorFields(system, np.reshape(corners, (2, 3)), draws)
+
+
 def _evenly_spread(count: int) -> Floats:
     """Points in the unit cube, from Roberts' additive recurrence, stretched so that some lie on its faces."""
-    root_of_x4_x_1 = 1.2207440846057596
-    spread: Floats = (0.5 + np.arange(count)[:, None] * root_of_x4_x_1 ** -np.arange(1.0, 4.0)) % 1
+    ratio = 1.2207440846057596  # The positive root of x⁴ = x + 1.
+    spread: Floats = (0.5 + np.arange(count)[:, None] * ratio ** -np.arange(1.0, 4.0)) % 1
     return np.clip(1.1 * spread - 0.05, 0, 1)

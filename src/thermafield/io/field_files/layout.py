@@ -15,8 +15,11 @@ from thermafield.core.schema import AXES, site_of
 from thermafield.core.site import Site
 
 Region = tuple[slice, ...]
-Put = Callable[[Region, Mapping[str, Floats]], None]
-"""Stores each variable's values for one region. Regions start at multiples of the layout's `chunks`."""
+Put = Callable[[str, Region, Floats], None]
+"""Stores one variable's values for one region, which starts at multiples of the layout's `chunks`.
+
+Several threads may call it at once, for different times. For any one time, the regions and variables come in order.
+"""
 
 SOURCE = "thermafield"
 VALUE_TYPE = np.dtype("<f4")

@@ -21,9 +21,8 @@ def writing(path: Path, layout: Layout) -> Iterator[Put]:
         with h5py.File(draft, "r+") as file:
             arrays = {name: file[name] for name in VARIABLES}
 
-            def put(region: Region, values: Mapping[str, Floats]) -> None:
-                for name, array in arrays.items():
-                    array[region] = values[name]
+            def put(name: str, region: Region, values: Floats) -> None:
+                arrays[name][region] = values
 
             yield put
 

@@ -1,6 +1,6 @@
 """The field at some points as CSV, with a row for each time and point."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -22,9 +22,8 @@ def writing(path: Path, layout: Layout) -> Iterator[Put]:
     _require_replaceable(path)
     arrays = {name: np.empty(layout.shape) for name in VARIABLES}
 
-    def put(region: Region, values: Mapping[str, Floats]) -> None:
-        for name, array in arrays.items():
-            array[region] = values[name]
+    def put(name: str, region: Region, values: Floats) -> None:
+        arrays[name][region] = values
 
     yield put
     frames, points = layout.shape

@@ -1,7 +1,7 @@
 """A time series for ParaView: NAME.pvd lists the frames, which lie in NAME.frames as VTK image files."""
 
 import struct
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from xml.sax.saxutils import quoteattr
@@ -24,23 +24,24 @@ _END = b"\n</AppendedData>\n</VTKFile>\n"
 def writing(path: Path, layout: Layout) -> Iterator[Put]:
     folder = path.with_suffix(".frames")
     names = [f"{frame:06d}.vti" for frame in range(layout.shape[0])]
-    array_bytes = int(np.prod(layout.shape[1:])) * VALUE_TYPE.itemsize
-    stride = _LENGTH.size + array_bytes
+    cells = int(np.prod(layout.shape[1:]))
+    length = _LENGTH.pack(cells * VALUE_TYPE.itemsize)
+    stride = len(length) + cells * VALUE_TYPE.itemsize
     header = _header(layout, stride)
     with replacing(path) as index, replacing_folder(folder) as draft:
+        files = [draft / name for name in names]
 
-        def put(region: Region, values: Mapping[str, Floats]) -> None:
+        def put(variable: str, region: Region, values: Floats) -> None:
+            number = list(VARIABLES).index(variable)
             first_cell = int(np.ravel_multi_index([part.start for part in region[1:]], layout.shape[1:]))
-            for row, name in enumerate(names[region[0]]):
-                with (draft / name).open("r+b" if first_cell else "wb") as file:
-                    file.write(header)
-                    for number, variable in enumerate(VARIABLES):
-                        file.seek(len(header) + number * stride)
-                        file.write(_LENGTH.pack(array_bytes))
-                        file.seek(first_cell * VALUE_TYPE.itemsize, 1)
-                        file.write(np.ascontiguousarray(values[variable][row], VALUE_TYPE).data)
-                    file.seek(len(header) + len(VARIABLES) * stride)
-                    file.write(_END)
+            opens_file = number == 0 and first_cell == 0
+            ends_file = number == len(VARIABLES) - 1 and first_cell + values[0].size == cells
+            before = header + length if opens_file else length if first_cell == 0 else b""
+            start = len(header) + number * stride + len(length) + first_cell * VALUE_TYPE.itemsize
+            for file_path, frame in zip(files[region[0]], values, strict=True):
+                with file_path.open("wb" if opens_file else "r+b") as file:
+                    file.seek(start - len(before))
+                    file.writelines([before, frame.data, _END if ends_file else b""])
 
         yield put
         index.write_text(_collection(layout, [f"{folder.name}/{name}" for name in names]), encoding="utf-8")

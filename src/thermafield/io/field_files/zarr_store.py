@@ -14,7 +14,7 @@ from thermafield.core.arrays import Floats
 from thermafield.io.field_files.folders import replacing_folder
 from thermafield.io.field_files.layout import VALUE_TYPE, VARIABLES, Layout, Put, Region
 
-_COMPRESSOR: dict[str, Any] = {"id": "blosc", "cname": "lz4", "clevel": 5, "shuffle": 1}
+_COMPRESSOR: dict[str, Any] = {"id": "blosc", "cname": "lz4", "clevel": 1, "shuffle": 1}
 
 
 @contextmanager
@@ -43,6 +43,5 @@ def writing(path: Path, layout: Layout) -> Iterator[Put]:
         zarr.consolidate_metadata(draft)
 
 
-def _put(arrays: Mapping[str, "zarr.Array[Any]"], region: Region, values: Mapping[str, Floats]) -> None:
-    for name, array in arrays.items():
-        array[region] = values[name]
+def _put(arrays: Mapping[str, "zarr.Array[Any]"], name: str, region: Region, values: Floats) -> None:
+    arrays[name][region] = values

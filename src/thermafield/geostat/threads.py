@@ -1,0 +1,102 @@
+"""Array work on several cores.
+
+NumPy's own threads speed up its matrix products but not the passes between them, and after each product they keep
+their cores busy for about 0.1 s. So work that mixes the two is faster on threads of our own, with NumPy's at rest.
+"""
+
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from contextvars import ContextVar
+from functools import cache
+from itertools import chain, islice
+from threading import Event, Lock
+from typing import TypeVar
+
+import numpy as np
+from threadpoolctl import ThreadpoolController
+
+from thermafield.core.arrays import Floats, blocks
+
+Piece = TypeVar("Piece")
+
+_MOST_THREADS = 4
+"""More would mostly wait for the interpreter's lock."""
+_FEWEST_PIECES = 4
+_PRODUCT_ROWS, _PRODUCT_ELEMENTS = 128, 1_000_000
+"""The least that is worth a matrix product of its own."""
+
+# The limit on NumPy's threads is the whole process's, so only one caller at a time may set it.
+_limiting = Lock()
+_free_threads = ContextVar("free_threads", default=1)
+
+
+@contextmanager
+def own_threads() -> Iterator[None]:
+    """Inside, matrix products use one thread, and `share_out` may use as many as they had."""
+    if not _limiting.acquire(blocking=False):
+        yield
+        return
+    try:
+        allowed = min((library["num_threads"] for library in _blas().info()), default=1)
+        with _blas().limit(limits=1), _threads_free(allowed):
+            yield
+    finally:
+        _limiting.release()
+
+
+def share_out(work: Callable[[Piece], object], pieces: Iterable[Piece], most_threads: int = _MOST_THREADS) -> None:
+    """Does the work on each piece, in any order. The pieces are made one at a time, as they are needed."""
+    pieces = iter(pieces)
+    first = list(islice(pieces, _FEWEST_PIECES))
+    if len(first) < _FEWEST_PIECES:
+        for piece in first:
+            work(piece)
+        return
+    with own_threads():
+        threads = min(_free_threads.get(), most_threads)
+        with _threads_free(1):
+            _take_turns(work, chain(first, pieces), threads)
+
+
+def product(frames: Floats, weights: Floats) -> Floats:
+    """`frames @ weights`, by `share_out`."""
+    result = np.empty((len(frames), weights.shape[1]), np.result_type(frames, weights))
+    pieces = blocks(len(frames), 1, max(_PRODUCT_ROWS, _PRODUCT_ELEMENTS // max(weights.shape[1], 1)))
+    share_out(lambda rows: np.matmul(frames[rows], weights, out=result[rows]), pieces, most_threads=len(pieces))
+    return result
+
+
+def _take_turns(work: Callable[[Piece], object], pieces: Iterator[Piece], threads: int) -> None:
+    taking, ended = Lock(), Event()
+
+    def keep_working() -> None:
+        try:
+            while not ended.is_set():
+                with taking:
+                    taken = list(islice(pieces, 1))
+                if not taken:
+                    return
+                work(taken[0])
+        finally:
+            ended.set()
+
+    with ThreadPoolExecutor(threads) as pool:
+        others = [pool.submit(keep_working) for _ in range(threads - 1)]
+        keep_working()
+    for other in others:
+        other.result()
+
+
+@contextmanager
+def _threads_free(count: int) -> Iterator[None]:
+    token = _free_threads.set(count)
+    try:
+        yield
+    finally:
+        _free_threads.reset(token)
+
+
+@cache
+def _blas() -> ThreadpoolController:
+    return ThreadpoolController().select(user_api="blas")
