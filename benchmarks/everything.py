@@ -1,190 +1,179 @@
-"""Every feature through every interface, on simulated sites from tiny to huge, with peak memory.
+"""Every feature through every interface, beside its peer, on simulated sites from tiny to huge, with peak memory.
 
-Usage: python benchmarks/everything.py [--site NAME]... [--feature NAME]... [--interface python|command|http]...
-
-Each measurement has a process of its own. Python's seconds leave out imports and reading the files, and the command's
-leave out nothing. The peers are timed by the other scripts here, which call them the way their users do.
+It prints the table of docs/benchmarks.md, which says what the sites and the budgets are. Each measurement has a process
+of its own. A child's peak memory starts at its parent's, so this script imports nothing large.
 """
 
 import argparse
+import compileall
 import json
 import os
 import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-import pandas as pd
+from everything_features import ALL_SITES, EVERYDAY, FEATURES, PAPERS, SIZES, Feature
 
-import thermafield as tf
+import thermafield
 
-# Days, step, and sensors along, across and up.
-SITES = {
-    "small": (1 / 24, "5min", (3, 1, 1)),
-    "usual": (30, "10min", (4, 3, 2)),
-    "ten-times": (300, "10min", (4, 3, 2)),
-    "three-years": (1095, "10min", (4, 3, 2)),
-    "1000-sensors": (7, "30min", (25, 10, 4)),
-    "half-missing": (30, "10min", (4, 3, 2)),
-    "uneven-clocks": (30, "10min", (4, 3, 2)),
+INTERFACES = ("python", "command", "http", "peer")
+HEADINGS = {
+    "small": "Small",
+    "usual": "Usual",
+    "ten-times": "× 10",
+    "one-hour": "1 hour",
+    "three-years": "3 years",
+    "1000-sensors": "1,000",
+    "half-missing": "Gaps",
+    "uneven-clocks": "Clocks",
 }
-SPACING = "2,1,1"
-COMMANDS = {
-    "read": ["read"],
-    "field": ["field", "--spacing", SPACING, "-o", "field.nc"],
-    "coldspots": ["coldspots"],
-    "place": ["place", "--keep", "2"],
-    "humidity": ["humidity"],
-    "forecast": ["forecast"],
-    "report": ["report", "-o", "report.html"],
-    "evaluate-field": ["evaluate", "field"],
-    "evaluate-forecast": ["evaluate", "forecast"],
-}
-ROUTES = {"live view": "", "live map": "/map", "history": "/history", "report": "/downloads/report.html"}
-REFUSED = 2
+LABELS = {"python": "Python", "command": "Command", "http": "HTTP"}
+JOB = Path(__file__).resolve().with_name("everything_job.py")
+
+Result = dict[str, Any]
+"""`seconds` and `MB`; or else why there are none: `refused`, `absent` or `failed`."""
 
 
-def calls() -> dict[str, Callable[[Any], object]]:
-    from thermafield.evaluate.field import evaluate_field
-    from thermafield.evaluate.forecast import evaluate_forecast
-    from thermafield.field.export import write_field
-    from thermafield.report.site_report import write_report
+class Runner:
+    """Measures in a scratch folder, where each site is written once."""
 
-    spacing = [float(metres) for metres in SPACING.split(",")]
-    return {
-        "read": tf.read,
-        "field": lambda data: write_field(tf.reconstructor().fit(data), data, Path("field.nc"), spacing),
-        "coldspots": tf.coldspots,
-        "place": lambda data: tf.place(data, keep=2).summary(),
-        "humidity": tf.humidity,
-        "forecast": tf.outlook,
-        "report": lambda data: write_report(data, "report.html"),
-        "evaluate-field": evaluate_field,
-        "evaluate-forecast": lambda data: evaluate_forecast(data, ["persistence", "yesterday", "auto"]),
-    }
+    def __init__(self, scratch: Path, peer_python: str | None) -> None:
+        self._scratch, self._peer_python = scratch, peer_python
+        self._served: dict[str, Result] = {}
 
+    def measure(self, name: str, interface: str, site: str) -> Result:
+        feature = FEATURES[name]
+        folder = self._input(feature.layout, site)
+        if interface == "command":
+            folders = sorted(folder.iterdir()) if feature.layout == "fleet" else [folder]
+            return self._run([sys.executable, "-m", "thermafield", *feature.command.split(), *folders])[0]
+        if interface == "http":
+            if site not in self._served:
+                self._served[site] = self._job("http", folder)
+            return self._served[site].get(name, self._served[site])
+        if interface == "peer" and self._peer_python:
+            # It borrows thermafield and its libraries from this environment.
+            return self._job("peer", name, folder, python=self._peer_python, PYTHONPATH=os.pathsep.join(sys.path))
+        return self._job(interface, name, folder)
 
-def write_site(name: str, folder: Path) -> None:
-    from thermafield.simulate.house import simulate
-    from thermafield.simulate.layout import grid_sensors
+    def _input(self, layout: str, site: str) -> Path:
+        folder = self._scratch / f"{layout}-{site}"
+        if not folder.exists():
+            subprocess.run([sys.executable, JOB, "write", layout, site, folder], check=True, stdout=subprocess.DEVNULL)
+        return folder
 
-    days, step, layout = SITES[name]
-    simulate(int(np.ceil(days)), step, seed=77, sensors=grid_sensors(*layout), faults=False).write(folder)
-    rng = np.random.default_rng(77)
-    if days < 1:
-        for file in set(folder.glob("*.csv")) - {folder / "sensors.csv"}:
-            pd.read_csv(file).head(round(pd.Timedelta(days=days) / step)).to_csv(file, index=False)
-    if name in ("half-missing", "uneven-clocks"):
-        table = pd.read_csv(folder / "temperature.csv", index_col=0, parse_dates=True)
-        if name == "half-missing":
-            table.mask(rng.random(table.shape) < 0.5).to_csv(folder / "temperature.csv")
-            return
-        (folder / "temperature.csv").unlink()
-        for sensor in table:
-            own = table[[sensor]][:: rng.integers(1, 4)]
-            own.shift(freq=pd.Timedelta(seconds=rng.integers(600))).to_csv(folder / f"{sensor}.csv")
+    def _job(self, *arguments: object, python: str = sys.executable, **environment: str) -> Result:
+        whole, said = self._run([python, JOB, *arguments], **environment)
+        return whole if "failed" in whole else {"MB": whole["MB"]} | json.loads(said.splitlines()[-1])
 
-
-def run(arguments: list[str], folder: Path) -> dict[str, Any]:
-    start = time.perf_counter()
-    with tempfile.TemporaryFile("w+") as said:
-        process = subprocess.Popen([sys.executable, *arguments], cwd=folder, stdout=said, stderr=said)
-        _, status, usage = os.wait4(process.pid, 0)
-        seconds, process.returncode = time.perf_counter() - start, os.waitstatus_to_exitcode(status)
-        said.seek(0)
-        last = (said.read().splitlines() or [""])[-1]
-    if process.returncode not in (0, REFUSED):
-        raise RuntimeError(f"{arguments}: {last}")
-    kilobytes = usage.ru_maxrss / (1024 if sys.platform == "darwin" else 1)
-    return {"seconds": seconds, "MB": round(kilobytes / 1000), "refused": bool(process.returncode), "last": last}
-
-
-def call_once(feature: str, site: Path) -> None:
-    call = calls()[feature]
-    data = site if feature == "read" else tf.read(site)
-    start = time.perf_counter()
-    try:
-        call(data)
-    except tf.InputError:
-        sys.exit(REFUSED)
-    print(time.perf_counter() - start)
-
-
-def over_http(site: Path, root: Path) -> Iterator[tuple[str, dict[str, Any]]]:
-    """Readings are sent to a running service, which then shows them."""
-    import psutil
-    from service_harness import Served, until
-
-    from thermafield.quality.checks import usable
-
-    readings, live = tf.read(site), root / "live"
-    live.mkdir()
-    (live / "sensors.csv").write_bytes((site / "sensors.csv").read_bytes())
-    times = readings["time"].to_index()
-    times = (times - times[-1] + pd.Timestamp.now("UTC").floor("min")).strftime("%Y-%m-%dT%H:%M:%SZ")
-    table = pd.DataFrame(usable(readings), times.rename("time"), readings["sensor"].to_index())
-    records = table.stack().dropna().rename("temperature").reset_index().to_dict("records")
-    batches = [json.dumps(records[start : start + 5000]).encode() for start in range(0, len(records), 5000)]
-    with Served(root, [live]) as served:
-        client, process = served.client(), psutil.Process(served.process.pid)
-
-        def timed(*requests: tuple[Any, ...]) -> dict[str, Any]:
+    def _run(self, command: list[Any], **environment: str) -> tuple[Result, str]:
+        """The seconds and peak memory of a whole process, and its standard output."""
+        with (
+            tempfile.TemporaryDirectory(dir=self._scratch) as folder,
+            tempfile.TemporaryFile("w+", encoding="utf-8") as output,
+            tempfile.TemporaryFile("w+", encoding="utf-8") as errors,
+        ):
             start = time.perf_counter()
-            statuses = {client.ask(*request)[0] for request in requests}
-            seconds, family = time.perf_counter() - start, [process, *process.children(recursive=True)]
-            megabytes = round(sum(member.memory_info().rss for member in family) / 1e6)
-            return {"seconds": seconds, "MB": megabytes, "refused": statuses != {200}}
+            process = subprocess.Popen(command, cwd=folder, stdout=output, stderr=errors, env=os.environ | environment)
+            _, status, usage = os.wait4(process.pid, 0)
+            seconds, process.returncode = time.perf_counter() - start, os.waitstatus_to_exitcode(status)
+            output.seek(0)
+            errors.seek(0)
+            if process.returncode:
+                return {"failed": errors.read()[-500:]}, ""
+            peak_bytes = usage.ru_maxrss if sys.platform == "darwin" else usage.ru_maxrss * 1024
+            return {"seconds": seconds, "MB": round(peak_bytes / 1e6)}, output.read()
 
-        yield "read", timed(*(("POST", "/api/readings", batch) for batch in batches))
-        until(lambda: client.ask("GET", "/api/sites/live/map")[0] == 200, 120)
-        for feature, route in ROUTES.items():
-            yield feature, timed(("GET", f"/api/sites/live{route}"))
+
+def interfaces_of(feature: Feature) -> list[str]:
+    offered = {"python": feature.call, "peer": feature.peer, "command": feature.command or None, "http": feature.route}
+    return [interface for interface in INTERFACES if offered[interface] is not None]
 
 
-def measure(name: str, features: list[str], interfaces: list[str]) -> Iterator[tuple[str, str, dict[str, Any]]]:
-    with tempfile.TemporaryDirectory() as scratch:
-        root, site = Path(scratch), Path(scratch, "site")
-        run([__file__, "--write", name, str(site)], root)
-        for feature in features:
-            if "python" in interfaces:
-                found = run([__file__, "--call", feature, str(site)], root)
-                yield feature, "python", found if found["refused"] else found | {"seconds": float(found["last"])}
-            if "command" in interfaces:
-                yield feature, "command", run(["-m", "thermafield", *COMMANDS[feature], str(site)], root)
-        if "http" in interfaces:
-            # A child's peak memory starts at its parent's, so this process must stay small.
-            served = json.loads(run([__file__, "--serve", str(site), str(root)], root)["last"])
-            yield from ((feature, "http", found) for feature, found in served.items())
+def sites_of(feature: Feature, interface: str) -> list[str]:
+    """A command adds the same to Python's time on every site, so the odd ones are not run twice."""
+    allowed = {"command": SIZES, "peer": feature.peer and feature.peer.sites}.get(interface, ALL_SITES)
+    return [site for site in feature.sites if site in allowed]
+
+
+def chosen(asked: argparse.Namespace) -> Iterator[tuple[str, str, str]]:
+    """Feature, interface and site. A peer runs straight after what it stands beside."""
+    for name in asked.feature or FEATURES:
+        for site in asked.site or ALL_SITES:
+            for interface in interfaces_of(FEATURES[name]):
+                if site in sites_of(FEATURES[name], interface) and interface in (asked.interface or INTERFACES):
+                    yield name, interface, site
+
+
+def is_wrong(result: Result, site: str) -> bool:
+    """Only an hour of readings is too little for some features."""
+    return "failed" in result or ("refused" in result and site != "one-hour")
+
+
+def cell(result: Result | None) -> str:
+    if result is None or "absent" in result:
+        return ""
+    if "seconds" not in result:
+        return "failed" if "failed" in result else "–"
+    seconds = result["seconds"]
+    decimals = 0 if seconds >= 9.95 else 1 if seconds >= 0.995 else 2 if seconds >= 0.0995 else 3
+    return f"{seconds:,.{decimals}f}"
+
+
+def table(results: dict[str, Result], names: list[str]) -> list[str]:
+    """Markdown, with a row for each feature and interface, and only the sites that were measured."""
+    rows = {
+        (name, interface): {site: results.get(f"{name} {interface} {site}") for site in HEADINGS}
+        for name in names
+        for interface in interfaces_of(FEATURES[name])
+    }
+    rows = {key: by_site for key, by_site in rows.items() if any(map(cell, by_site.values()))}
+    sites = [site for site in HEADINGS if any(by_site[site] for by_site in rows.values())]
+    lines = [["Feature", "Through", *(HEADINGS[site] for site in sites), "Usual MB", "Most MB"]]
+    lines.append(["---", "---", *["--:"] * (len(sites) + 2)])
+    named = set()
+    for (name, interface), by_site in rows.items():
+        memory = {site: result["MB"] for site, result in by_site.items() if result and "seconds" in result}
+        megabytes = [f"{size:,}" if size else "" for size in (memory.get("usual"), max(memory.values(), default=0))]
+        label = f"*{FEATURES[name].peer.name}*" if interface == "peer" else LABELS[interface]
+        lines.append(["" if name in named else name, label, *(cell(by_site[site]) for site in sites), *megabytes])
+        named.add(name)
+    return [f"| {' | '.join(line)} |" for line in lines] if rows else []
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--site", action="append", choices=SITES)
-    parser.add_argument("--feature", action="append", choices=COMMANDS)
-    parser.add_argument("--interface", action="append", choices=("python", "command", "http"))
-    parser.add_argument("--call", nargs=2, help=argparse.SUPPRESS)
-    parser.add_argument("--write", nargs=2, help=argparse.SUPPRESS)
-    parser.add_argument("--serve", nargs=2, type=Path, help=argparse.SUPPRESS)
+    parser.add_argument("--feature", nargs="+", choices=FEATURES, metavar="NAME", help=", ".join(FEATURES))
+    parser.add_argument("--site", nargs="+", choices=HEADINGS, metavar="NAME", help=", ".join(HEADINGS))
+    parser.add_argument("--interface", nargs="+", choices=INTERFACES, metavar="NAME", help=", ".join(INTERFACES))
+    parser.add_argument("--keep", type=Path, metavar="FILE", help="Keep the results here, and skip those that it has.")
+    parser.add_argument(
+        "--peers", metavar="PYTHON", help="The same Python version, with torch and chronos-forecasting."
+    )
     asked = parser.parse_args()
-    if asked.serve:
-        print(json.dumps(dict(over_http(*asked.serve))))
-        return
-    if inner := asked.call or asked.write:
-        (call_once if asked.call else write_site)(inner[0], Path(inner[1]))
-        return
-    cells = {}
-    for name in asked.site or SITES:
-        for feature, interface, found in measure(
-            name, asked.feature or list(COMMANDS), asked.interface or ["python", "command", "http"]
-        ):
-            cell = "refused" if found["refused"] else f"{found['seconds']:.3f} s, {found['MB']} MB"
-            cells.setdefault(name, {})[feature, interface] = cell
-            print(name, feature, interface, cell, file=sys.stderr)
-    print(pd.DataFrame(cells).to_string())
+    # pip does this on installing, but not for a checkout.
+    compileall.compile_dir(Path(thermafield.__file__).parent, quiet=1)
+    results = json.loads(asked.keep.read_text(encoding="utf-8")) if asked.keep and asked.keep.exists() else {}
+    wrong = []
+    with tempfile.TemporaryDirectory() as scratch:
+        runner = Runner(Path(scratch), asked.peers and str(Path(asked.peers).absolute()))
+        for name, interface, site in chosen(asked):
+            key = f"{name} {interface} {site}"
+            if "seconds" not in results.get(key, {}):
+                results[key] = runner.measure(name, interface, site)
+                print(key, results[key], file=sys.stderr)
+                if asked.keep:
+                    asked.keep.write_text(json.dumps(results, indent=1), encoding="utf-8")
+            if is_wrong(results[key], site):
+                wrong.append(key)
+    for group in (EVERYDAY, PAPERS):
+        print(*table(results, list(group)), "", sep="\n")
+    if wrong:
+        sys.exit(f"These did not run: {', '.join(wrong)}.")
 
 
 if __name__ == "__main__":
