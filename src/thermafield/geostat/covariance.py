@@ -9,9 +9,12 @@ from typing import Self
 
 import numpy as np
 
-from thermafield.core.arrays import Floats
+from thermafield.core.arrays import Floats, blocks
 
 MATERN_DECAY = 5.92
+"""It brings the Matérn correlation to 0.05 at one range."""
+
+_BLOCK_ELEMENTS = 32_000
 
 
 def _spherical(distance: Floats) -> Floats:
@@ -104,6 +107,14 @@ class Covariance:
                 scaled += squares[axis] * float(term.ranges[axis]) ** -2
             total += float(term.sill) * SHAPES[term.shape](np.sqrt(scaled, out=scaled))
         return total
+
+    def among(self, at: Floats) -> Floats:
+        """`between` the places and themselves. Half of it is the mirror of the rest."""
+        matrix = np.empty((len(at), len(at)))
+        for block in blocks(len(at), len(at), _BLOCK_ELEMENTS):
+            part = matrix[block, : block.stop] = self.between(at[block], at[: block.stop])
+            matrix[: block.stop, block] = part.T
+        return matrix
 
     def semivariance(self, offsets: Floats) -> Floats:
         """The variogram at (lag, 3) offsets."""

@@ -57,7 +57,8 @@ class KrigingSystem:
         self.centre = at.mean(axis=0)
         own = covariance.nugget + noise + (patches.variance if patches else 0) + _JITTER * covariance.sill
         self.own_variance = np.broadcast_to(own, len(at))
-        self.matrix = covariance.between(at - self.centre, at - self.centre) + np.diag(self.own_variance)
+        self.matrix = covariance.among(at - self.centre)
+        self.matrix[np.diag_indices(len(at))] += self.own_variance
 
     @cached_property
     def precision(self) -> Floats:

@@ -9,14 +9,15 @@ _SMALL_TRIANGLE = 40
 
 def contrast_precision(covariance: Floats) -> Floats:
     """The inverse covariance with the unknown common mean projected out: the heart of ordinary kriging."""
-    return without_mean(np.linalg.inv(covariance))
+    inverse = np.linalg.inv(covariance)
+    return without_mean((inverse + inverse.T) / 2)
 
 
 def without_mean(inverse: Floats) -> Floats:
     """`contrast_precision`, for a covariance whose inverse is at hand."""
     totals = inverse.sum(axis=0)
     precision: Floats = inverse - np.outer(totals, totals) / totals.sum()
-    return (precision + precision.T) / 2
+    return precision
 
 
 def inverse_root(matrices: Floats) -> Floats:

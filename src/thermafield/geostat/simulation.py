@@ -24,7 +24,7 @@ class ErrorFields:
         self._covariance, self._centre = system.covariance, system.centre
         support = box[0] + _evenly_spread(_SUPPORT_POINTS) * (box[1] - box[0])
         self._support = np.vstack([system.at, support]) - self._centre
-        among = self._covariance.between(self._support, self._support)
+        among = self._covariance.among(self._support)
         root = np.linalg.cholesky(among + _JITTER * self._covariance.sill * np.eye(len(among)))
         sensors = len(system.at)
         normals = np.random.default_rng(_SEED).standard_normal((draws, len(among) + sensors))

@@ -1,6 +1,7 @@
 """Empirical variograms, pooled over frames, and the textbook models fitted to them."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -20,7 +21,7 @@ class Pairs:
     semivariance: Floats
     frames: Floats
 
-    @property
+    @cached_property
     def distances(self) -> Floats:
         distances: Floats = np.linalg.norm(self.offsets, axis=1)
         return distances
