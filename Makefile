@@ -19,7 +19,7 @@ lint: .venv/everything
 	$(BIN)/lint-imports
 
 benchmark: .venv/everything
-	$(BIN)/python benchmarks/everything.py
+	$(BIN)/python benchmarks/everything.py $(OPTIONS)
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv
