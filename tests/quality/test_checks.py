@@ -6,6 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from thermafield.core.errors import InputError
 from thermafield.core.flags import Flag
 from thermafield.core.schema import make_readings, notes_of, site_attribute, site_of
 from thermafield.core.site import Period
@@ -320,3 +321,9 @@ def test_flags_with_hindsight_are_not_reused_for_forecasts(house):
 def test_the_order_of_dimensions_does_not_matter():
     readings = simulate().readings
     assert np.array_equal(usable(readings.transpose("sensor", "time")), usable(readings), equal_nan=True)
+
+
+def test_what_is_not_readings_is_refused(house):
+    for wrong in ("a folder", house["temperature"], house.isel(time=5)):
+        with pytest.raises(InputError, match=r"temperature\(time, sensor\)"):
+            usable(wrong)

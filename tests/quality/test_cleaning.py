@@ -5,6 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
+from thermafield.core.arrays import carried_forward
 from thermafield.core.errors import InputError
 from thermafield.core.flags import Flag
 from thermafield.quality.accounting import account, account_sentence, flagged_spells
@@ -40,7 +41,7 @@ def test_limits_come_from_the_reference(rule):
 def test_linear_and_held_values_agree_with_pandas(seed):
     values = gappy(seed)
     assert np.allclose(fill_linear(values), pd.DataFrame(values).interpolate(limit_area="inside"), equal_nan=True)
-    assert np.allclose(fill_from_past(values, longest=2), pd.DataFrame(values).ffill(limit=2), equal_nan=True)
+    assert np.allclose(carried_forward(values, 2), pd.DataFrame(values).ffill(limit=2), equal_nan=True)
 
 
 def test_a_gap_that_is_too_long_stays_whole():
@@ -65,7 +66,7 @@ def test_filling_from_the_past_repeats_the_daily_cycle():
 @given(st.integers(0, 999), st.integers(1, 59))
 def test_filling_from_the_past_never_looks_ahead(seed, end):
     values = gappy(seed)
-    assert np.array_equal(fill_from_past(values[:end], 9, 6), fill_from_past(values, 9, 6)[:end], equal_nan=True)
+    assert np.array_equal(fill_from_past(values[:end], 6), fill_from_past(values, 6)[:end], equal_nan=True)
 
 
 def test_paper_a_fills_by_the_length_of_the_gap():

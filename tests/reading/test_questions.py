@@ -4,6 +4,7 @@ import gzip
 import io
 import zipfile
 
+import numpy as np
 import openpyxl
 import pytest
 
@@ -51,6 +52,35 @@ def test_readings_near_70_never_become_celsius(refusal, air):
 def test_a_winter_day_in_fahrenheit_is_not_celsius_either(refusal, day):
     rows = "".join(f"2025-03-14 {hour}:00,{day[hour // 6]}\n" for hour in range(24))
     assert "too hot" in refusal({"a.csv": f"time,temp\n{rows}"})
+
+
+def hourly(day, values, header="time,temp"):
+    return header + "\n" + "".join(f"{day} {hour}:00,{value}\n" for hour, value in enumerate(values))
+
+
+def test_a_frosty_day_in_fahrenheit_is_a_hot_one_in_celsius_only_in_summer(refusal, air):
+    values = [24] * 8 + [29] * 8 + [41] * 8
+    assert "near freezing in °F" in refusal({"a.csv": hourly("2025-01-14", values)})
+    assert max(air({"a.csv": hourly("2025-07-14", values)})["a"].values()) == 41
+    assert max(air({"a.csv": hourly("2025-01-14", values)} | options('unit = "C"'))["a"].values()) == 41
+
+
+@pytest.mark.parametrize(("step", "decimals"), [(0.5, 1), (0.1, 2), (0.1, 1), (0.0625, 2)])
+def test_a_loggers_steps_give_fahrenheit_away(refusal, air, step, decimals):
+    celsius = step * (np.arange(24) - 8 // step)
+    assert "in steps that" in refusal({"a.csv": hourly("2025-04-14", (celsius * 1.8 + 32).round(decimals))})
+    assert air({"a.csv": hourly("2025-04-14", (celsius + 28).round(decimals))})
+
+
+def test_another_logger_gives_fahrenheit_away(refusal, air):
+    files = {"a.csv": hourly("2025-04-14", [29, 30, 31]), "b.csv": hourly("2025-04-14", [-2, -1, 0], "time,temp °C")}
+    assert refusal(files).startswith("a.csv: No unit is stated, and 'a' is like 'b' in b.csv only if it is in °F")
+    assert len(air({"b.csv": hourly("2025-04-14", [9, 10, 11], "time,temp °C")})) == 2
+
+
+def test_columns_that_could_be_sensors_are_named_beside_other_files(read):
+    files = {"a.csv": "time,field1,field2\n2025-03-14,21.5,44", "b.csv": "time,temp\n2025-03-14,20"}
+    assert "a.csv: Nothing says which column is the air temperature" in read(files).notes
 
 
 def test_celsius_is_taken_with_a_note_despite_fault_codes(read):

@@ -122,6 +122,24 @@ def test_the_outside_sensor_leaves_the_map(read, refusal):
     assert "Did you mean 'mast'?" in refusal({"site.toml": 'outside = "masst"'})
 
 
+def test_a_logger_called_outdoor_is_outside_until_it_is_placed(read, refusal):
+    files = {"door.csv": download(range(3)), "Outdoor Thermometer_export_202503141200.csv": download(range(3), -5)}
+    assert read(files)["outside_temperature"].values.tolist() == [-5, -4.5, -4]
+    assert read({"sensors.csv": "sensor,x,y\nOutdoor Thermometer,1,1"}).sizes["sensor"] == 2
+    assert "Did you mean 'Outdoor Thermometer'?" in refusal({"site.toml": 'outside = "Outdoor"'})
+
+
+def test_heights_in_centimetres_are_not_taken_for_metres(read, refusal):
+    assert "row 3: z is 150" in refusal({"a.csv": WIDE, "sensors.csv": "sensor,x,y,z\nsouth,1,2,50\nnorth,9,2,150"})
+    assert read({"sensors.csv": "sensor,x,y,z\nsouth,1,2,150\nnorth,9,2,151"})["z"].max() == 151
+    assert "'north' hangs 151 m up, in a house 4 m high" in refusal({"site.toml": "[house]\nheight = 4"})
+
+
+@pytest.mark.parametrize("until", ["14.3.2025 03.00", "14 mars 2025 03h00", "45730.125"])
+def test_a_period_may_end_at_a_time_without_a_colon(read, until):
+    assert read({"a.csv": download(range(9)), "sensors.csv": f"sensor,until\na,{until}"}).sizes["time"] == 3
+
+
 @pytest.mark.parametrize(
     "text",
     [
@@ -198,7 +216,7 @@ def test_what_is_not_data_is_skipped_and_named(read):
         "all.csv": "time,sensor,variable,value,flag\n2025-03-14 07:00,north,temperature,30,",
         "other house/sensors.csv": SENSORS,
     }
-    silent = ["report.html", "field.zarr/a.csv", "~$a.xlsx", "plan.csv", "weather_forecast.csv", "study/a.csv"]
+    silent = ["report.html", "field.zarr/a.csv", "~$a.xlsx", "plan.csv", "Weather forecast.csv", "study/a.csv"]
     readings = read(named | dict.fromkeys(silent, download([9])) | {f"study/{OUTPUT_MARK}": ""})
     assert readings.equals(clean)
     assert all(name.partition("/")[0] in readings.notes for name in named)

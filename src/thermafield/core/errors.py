@@ -1,6 +1,7 @@
 """What thermafield raises and warns with."""
 
 import difflib
+import re
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -22,7 +23,9 @@ class ThermafieldWarning(UserWarning):
 
 
 def did_you_mean(name: str, known: Iterable[str]) -> str:
-    """A sentence that suggests the nearest known name, or nothing where none is near."""
+    """A sentence that suggests a known name that contains it or is near it, or else nothing."""
     by_folded = {candidate.casefold(): candidate for candidate in known}
-    nearest = difflib.get_close_matches(name.casefold(), by_folded, n=1)
+    whole_word = re.compile(rf"(?<![^\W_]){re.escape(name.casefold())}(?![^\W_])")
+    containing = [candidate for candidate in by_folded if name and whole_word.search(candidate)]
+    nearest = sorted(containing, key=len) or difflib.get_close_matches(name.casefold(), by_folded, n=1)
     return f"Did you mean {by_folded[nearest[0]]!r}?" if nearest else ""

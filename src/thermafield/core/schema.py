@@ -53,6 +53,22 @@ def make_readings(
     )
 
 
+def require_readings(readings: object) -> None:
+    """For what people pass in from Python."""
+    temperature = readings.variables.get("temperature") if isinstance(readings, xr.Dataset) else None
+    if temperature is None:
+        raise InputError(
+            f"Readings are a Dataset with temperature(time, sensor), and this {type(readings).__name__} is not.",
+            "Make them with `thermafield.read(path)` or `thermafield.from_pandas(table)`.",
+        )
+    if temperature.dims not in (("time", "sensor"), ("sensor", "time")):
+        dimensions = ", ".join(map(str, temperature.dims))
+        raise InputError(
+            f"Readings have temperature(time, sensor), and these have temperature({dimensions}).",
+            "To choose one time or one sensor, keep its axis with a list, as in `isel(time=[5])`.",
+        )
+
+
 def site_attribute(site: Site) -> str:
     return site.model_dump_json(by_alias=True, exclude_defaults=True)
 

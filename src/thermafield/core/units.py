@@ -11,6 +11,12 @@ def to_celsius(fahrenheit: Number) -> Number:
     return celsius
 
 
+def in_celsius(values: Number, unit: str) -> Number:
+    """An array in C, F or K. Rounded, so that 185 °F is exactly the fault code 85 °C."""
+    celsius: Number = values if unit == "C" else (to_celsius(values) if unit == "F" else values - 273.15).round(4)
+    return celsius
+
+
 @dataclass(frozen=True)
 class TemperatureDisplay:
     """Turns °C into the numbers and words that the user asked to see."""

@@ -1,12 +1,13 @@
 """One sensor's record of one variable, at the times at which it was recorded."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from typing import Self
 
 import numpy as np
 import pandas as pd
 
-from thermafield.core.arrays import Floats, Times
+from thermafield.core.arrays import Bools, Floats, Times
 from thermafield.io.limits import MAX_YEARS
 
 SITE_WIDE = ""
@@ -32,11 +33,14 @@ class Channel:
     on_change: bool = False
     """Each value holds until the next row."""
     outdoors: bool = False
-    """Its label says so, which does not make it true."""
+    """Its label or name says so, which does not make it true."""
 
     @property
     def count(self) -> int:
         return len(self.values) - int(np.count_nonzero(np.isnan(self.values)))
+
+    def only(self, rows: Bools) -> Self:
+        return replace(self, times=self.times[rows], values=self.values[rows])
 
 
 def channels_of(table: pd.DataFrame, file: str = "") -> list[Channel]:

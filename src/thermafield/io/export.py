@@ -19,9 +19,10 @@ from thermafield.io.loggers.meaning import AIR, UNKNOWN, Meaning
 from thermafield.io.loggers.merge import merge_probes
 from thermafield.io.loggers.names import contents, logger_name
 from thermafield.io.loggers.probes import Probe, gather_probes
-from thermafield.io.loggers.roles import assign_roles, unclear_columns
+from thermafield.io.loggers.roles import air_of, assign_roles, is_all_unclear, unclear_columns
 from thermafield.io.loggers.series import split_series
-from thermafield.io.loggers.timing import date_columns, numbered_date_column, read_timing
+from thermafield.io.loggers.time_columns import main_date_columns
+from thermafield.io.loggers.timing import read_timing
 from thermafield.io.parallel import release_memory
 from thermafield.io.results import is_long_export, is_result
 from thermafield.io.table.cells import NotReadings, Table, Words
@@ -30,8 +31,6 @@ from thermafield.io.table.numbers import is_number
 from thermafield.io.table.source import ZIP, damage_reported, open_zip, read_bytes
 from thermafield.io.table.words import TIME
 from thermafield.io.table.workbook import is_workbook
-
-__all__ = ["ExportReader", "NotReadings", "is_table_name", "read_long"]
 
 _TABLE_SUFFIXES = (".csv", ".tsv", ".tab", ".txt", ".dat", ".log", ".asc", ".prn", ".parquet", ".pq")
 _WORKBOOK_SUFFIXES = (".xls", ".xlsx", ".xlsm", ".xlsb", ".ods")
@@ -53,7 +52,8 @@ def read_long(
 
 
 def require_one_kind_of_time(channels: list[Channel]) -> None:
-    zoned, bare = ([channel.files[0] for channel in channels if bool(channel.zone) == kind] for kind in (True, False))
+    zoned = [channel.files[0] for channel in channels if channel.zone]
+    bare = [channel.files[0] for channel in channels if not channel.zone]
     if zoned and bare:
         raise InputError(
             f"The times in {listed(zoned, 3)} have a time zone and those in {listed(bare, 3)} have none, "
@@ -82,30 +82,30 @@ class ExportReader:
             raise NotReadings("site.toml leaves it out.", file=name)
         probes: list[Probe] = []
         tables = self._tables(path, name, own_exports)
-        release_memory(sum(len(table.rows) * len(table.columns) for _, table in tables))
-        for member, table in tables:
+        release_memory(sum(len(table.rows) * len(table.columns) for table in tables))
+        for table in tables:
             try:
-                probes += self._probes(table, options_for(self.site, member))
+                probes += self._probes(table, options_for(self.site, table.file))
             except NotReadings as other:
-                if member == name and not table.sheet:
+                if table.file == name and not table.sheet:
                     raise
-                self.remarks.left_out.append(LeftOut(member, table.sheet and f"sheet {table.sheet}", other.problem))
+                self.remarks.left_out.append(
+                    LeftOut(table.file, f"sheet {table.sheet}" if table.sheet else "", other.problem)
+                )
         if not probes:
             raise NotReadings("It has no readings.", file=name)
         return probes
 
-    def _tables(self, path: Path, name: str, own_exports: bool) -> list[tuple[str, Table]]:
+    def _tables(self, path: Path, name: str, own_exports: bool) -> list[Table]:
         """The file's bytes are let go before its tables are worked on."""
         data = read_bytes(path, name)
         if is_result(data) or (is_long_export(data) and not own_exports):
             raise NotReadings("thermafield wrote it.", file=name)
-        if not data.startswith(ZIP) or is_workbook(data, name):
-            tables = read_tables(data, name, options_for(self.site, name).encoding)
-            return [
-                (name, replace(table, sheet=table.sheet or str(at + 1)) if at and not table.sheet else table)
-                for at, table in enumerate(tables)
-            ]
-        tables = []
+        if data.startswith(ZIP) and not is_workbook(data, name):
+            return list(self._packed_tables(data, name))
+        return read_tables(data, name, options_for(self.site, name).encoding)
+
+    def _packed_tables(self, data: bytes, name: str) -> Iterator[Table]:
         archive = open_zip(data, name)
         for member in archive.namelist():
             inner = f"{name}/{member}"
@@ -114,10 +114,9 @@ class ExportReader:
                 with damage_reported(inner):
                     packed = archive.read(member)
                 try:
-                    tables += read_tables(packed, inner, options.encoding)
+                    yield from read_tables(packed, inner, options.encoding)
                 except NotReadings as other:
                     self.remarks.left_out.append(LeftOut(inner, "", other.problem))
-        return [(table.file, table) for table in tables]
 
     def _probes(self, table: Table, options: FileOptions) -> list[Probe]:
         words = [column for column in table.columns if isinstance(column, Words)]
@@ -130,15 +129,16 @@ class ExportReader:
         timing = read_timing(table, heading, time_column, options, self.site.timezone, self.remarks)
         table = timing.table
         series = split_series(timing, heading, self.listing, options)
-        holds = contents(table.sheet) if contents(table.sheet).quantity else contents(table.file)
-        if self.listing.by_name(logger_name(table.file), table.sheet):
-            holds = Meaning(UNKNOWN)
+        holds = self._named_contents(table)
         roles = assign_roles(series, table, holds, self.listing, options)
-        air = [one for one, role in roles.items() if role.variable == AIR]
+        air = air_of(roles)
         if not any(role.variable for role in roles.values()) and not any(one.meaning.quantity == AIR for one in series):
             raise NotReadings("It has no readings.", file=table.file)
         if not air and not holds.quantity and any(one.has_readings for one in series):
-            self.question = self.question or unclear_columns(series, table.file, options)
+            question = unclear_columns(series, table.file, options)
+            self.question = self.question or question
+            if is_all_unclear(roles) and not options.columns:
+                self.remarks.notes.append(str(question))
         if assumed := [one.name for one in air if roles[one].assumed]:
             self.remarks.notes.append(
                 f"{table.file}: no label says what they hold, so {listed(assumed, 4)} were taken as air temperature."
@@ -148,10 +148,17 @@ class ExportReader:
         blank = Channel(zone=timing.zone, files=(table.file,), on_change=on_change)
         return gather_probes(roles, units, blank, table, self.listing, self.remarks)
 
+    def _named_contents(self, table: Table) -> Meaning:
+        """What the name of the sheet or the file says that it holds, unless that is a sensor's name."""
+        if self.listing.by_name(logger_name(table.file), table.sheet):
+            return Meaning(UNKNOWN)
+        in_sheet = contents(table.sheet)
+        return in_sheet if in_sheet.quantity else contents(table.file)
+
 
 def _side_by_side(table: Table) -> Iterator[tuple[Table, Heading, int]]:
     """People paste several loggers' exports next to each other, each with its own column of times."""
-    dated = date_columns(table) or [numbered_date_column(table)]
+    dated = main_date_columns(table)
     heading = read_heading(table, dated[0])
     words = {at: heading.labels[at].words.split()[:1] for at in dated}
     starts = sorted(at for at in dated if words[at] == words[dated[0]] and TIME.search(" ".join(words[at])))

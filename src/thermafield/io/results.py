@@ -1,12 +1,15 @@
-"""Telling thermafield's own tables from readings, so that results saved in a site's folder are never read back."""
+"""Telling thermafield's own output from readings, so that results saved in a site's folder are never read back."""
 
 LONG_EXPORT_COLUMNS = ("time", "sensor", "variable", "value", "flag")
+START_BYTES = 2000
+"""As much of a file as is looked at."""
+_PAGE_MARK = b'<meta name="generator" content="thermafield">'
 _ONLY_IN_RESULTS = ({"time", "point", "temperature", "std"}, {"time", "sensor", "forecast", "q05"})
 
 
 def is_result(data: bytes) -> bool:
     header = set(_header(data))
-    return any(columns <= header for columns in _ONLY_IN_RESULTS)
+    return _PAGE_MARK in data[:START_BYTES] or any(columns <= header for columns in _ONLY_IN_RESULTS)
 
 
 def is_long_export(data: bytes) -> bool:
@@ -15,4 +18,4 @@ def is_long_export(data: bytes) -> bool:
 
 
 def _header(data: bytes) -> list[str]:
-    return data[:2000].decode("utf-8-sig", "replace").partition("\n")[0].strip().replace(";", ",").split(",")
+    return data[:START_BYTES].decode("utf-8-sig", "replace").partition("\n")[0].strip().replace(";", ",").split(",")

@@ -11,6 +11,7 @@ from thermafield.core.errors import InputError, did_you_mean
 from thermafield.core.schema import AXES
 from thermafield.io.limits import MAX_TYPED_BYTES
 from thermafield.io.site_file import find_file
+from thermafield.io.table.date_spelling import spelling_of
 from thermafield.io.table.typed import TypedTable, read_typed
 from thermafield.io.table.words import same_name
 
@@ -19,7 +20,8 @@ COLUMNS = ("sensor", *AXES, "accuracy", "file", "channel", "from", "until")
 
 _METRES = {"m": 1.0, "metres": 1.0, "meters": 1.0, "cm": 0.01, "mm": 0.001, "ft": 0.3048, "feet": 0.3048, "in": 0.0254}
 _DEGREES = {"°c": 1.0, "c": 1.0, "k": 1.0, "°f": 1 / 1.8, "f": 1 / 1.8}
-_FARTHEST = 1e8
+_FARTHEST, _HIGHEST, _TALLEST = 1e8, 100, 20
+"""Metres."""
 _DAY = np.timedelta64(1, "D")
 _AXIS_ALIASES = {f"{axis} m": axis for axis in AXES} | {"height": "z"}
 _ALIASES = _AXIS_ALIASES | dict.fromkeys(("sensors", "sensor id", "sensor name", "name", "logger", "id"), "sensor")
@@ -41,6 +43,7 @@ def read_sensors(folder: Path) -> pd.DataFrame | None:
     if "" in names:
         raise table.error("This row names no sensor.", "Give it a name, or delete it.", names.index(""))
     sensors = _positions(table, all_rows=False)
+    _refuse_centimetres(table, sensors["z"])
     sensors["accuracy"] = np.abs(table.numbers("accuracy", _DEGREES))
     if (sensors["accuracy"] == 0).any():
         raise table.error("No sensor has an accuracy of 0.", "Leave it empty.", int(sensors["accuracy"].argmin()))
@@ -55,6 +58,11 @@ def read_sensors(folder: Path) -> pd.DataFrame | None:
     if len(set(unique)) < len(unique):
         raise InputError("A name that ends in a number in brackets clashes with a moved sensor's.", "Rename it.", path)
     return sensors.set_axis(pd.Index(unique, dtype=str, name="sensor"))
+
+
+def placed_sensors(sensors: pd.DataFrame | None) -> set[str]:
+    """The names of the rows that have a position."""
+    return set() if sensors is None else set(sensors.reindex(columns=["x"]).dropna().index)
 
 
 def sensors_table(path: Path) -> TypedTable:
@@ -79,14 +87,22 @@ def _refuse_misspelt_columns(table: TypedTable) -> None:
             raise InputError(f"There is a column called {name!r}.", did_you_mean(name, near), table.file)
 
 
+def _refuse_centimetres(table: TypedTable, heights: pd.Series) -> None:
+    """Heights above the sea are large too, but lie close together."""
+    if heights.max() >= _HIGHEST and heights.max() - heights.min() > _TALLEST and not table.units.get("z"):
+        remedy = "Head the column `z (cm)` if it is in centimetres, and `z (m)` if it really is in metres."
+        raise table.error(f"z is {heights.max():g}, which is too high for metres.", remedy, int(heights.argmax()))
+
+
 def _positions(table: TypedTable, all_rows: bool) -> pd.DataFrame:
     """A place needs both x and y, and z as soon as any place has one."""
     at = pd.DataFrame({axis: table.numbers(axis, _METRES) for axis in AXES})
     known = at.notna()
     placed = known["x"] | known["y"] | all_rows
+    has_heights = (known["z"] & placed).any()
     for axis in AXES:
-        missing = placed & ~known[axis] & (axis != "z" or bool((known["z"] & placed).any()))
-        if missing.any():
+        missing = placed & ~known[axis]
+        if missing.any() and (axis != "z" or has_heights):
             remedy = "Give x, y and z in metres." + ("" if all_rows else " Leave all three empty for an unknown place.")
             problem = f"{axis} is missing." if axis in table else f"There is no column called {axis!r}."
             raise table.error(problem, remedy, int(missing.argmax()))
@@ -113,14 +129,15 @@ def _periods(table: TypedTable, sources: list[str]) -> tuple[pd.DatetimeIndex, p
     if len(zones) > 1:
         raise InputError("Only one of `from` and `until` has offsets from UTC.", "Give both or neither.", table.file)
     starts, ends = (times.tz_localize(None).to_numpy("datetime64[ns]", copy=True) for times in given)
-    whole_day = np.array([":" not in cell for cell in table.text("until")], bool)
+    whole_day = (ends == ends.astype("datetime64[D]")) & ~np.array(list(map(_has_clock, table.text("until"))), bool)
     ends[whole_day] += _DAY
     last_row: dict[str, int] = {}
     for at, source in enumerate(sources):
         if (before := last_row.get(source)) is not None:
             if np.isnat(starts[at]):
                 starts[at] = ends[before]
-            if np.isnat(ends[before]) or (whole_day[before] and ends[before] - _DAY <= starts[at] < ends[before]):
+            moved_on_its_last_day = whole_day[before] and ends[before] - _DAY <= starts[at] < ends[before]
+            if np.isnat(ends[before]) or moved_on_its_last_day:
                 ends[before] = starts[at]
             if not ends[before] <= starts[at] or starts[at] <= starts[before]:
                 remedy = (
@@ -132,3 +149,8 @@ def _periods(table: TypedTable, sources: list[str]) -> tuple[pd.DatetimeIndex, p
         last_row[source] = at
     zone = zones.pop() if zones else None
     return pd.DatetimeIndex(starts, tz=zone), pd.DatetimeIndex(ends, tz=zone)
+
+
+def _has_clock(cell: str) -> bool:
+    spelling = spelling_of(cell)
+    return spelling is not None and bool(spelling.clock)

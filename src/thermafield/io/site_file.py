@@ -12,6 +12,7 @@ from pydantic import BaseModel, ValidationError
 from thermafield.core.errors import InputError, did_you_mean
 from thermafield.core.site import Site
 from thermafield.io.limits import MAX_TYPED_BYTES
+from thermafield.io.table.cells import shown
 from thermafield.io.table.source import as_utf8, read_bytes
 
 SITE_FILE = "site.toml"
@@ -22,7 +23,7 @@ def find_file(folder: Path, name: str) -> Path | None:
     """In any letter case, as Windows and macOS would."""
     if (folder / name).exists():
         return folder / name
-    return next(folder.glob("".join(f"[{letter}{letter.upper()}]" for letter in name)), None)
+    return next((path for path in folder.glob("*") if path.name.lower() == name), None)
 
 
 def read_site(folder: Path) -> Site:
@@ -34,17 +35,23 @@ def read_site(folder: Path) -> Site:
     try:
         settings = tomllib.loads(text)
     except (ValueError, RecursionError) as error:
-        line = re.search(r" \(at line (\d+), column \d+\)", str(error))
-        problem = str(error).replace(line[0], "") if line else str(error)
-        remedy = 'Write each setting as key = value, with text in straight quotes ("…") and decimals with a point.'
-        written = f" in {text.split(chr(10))[int(line[1]) - 1].strip()[:80]!r}" if line else ""
-        raise InputError(f"{problem}{written}.", remedy, path, int(line[1]) if line else None) from None
+        raise _not_toml(str(error), text, path) from None
     try:
         return Site.model_validate(_with_step(_with_times(settings)))
     except ValidationError as error:
         raise _explained(error, text, path) from None
     except (ValueError, RecursionError) as error:
         raise InputError(f"{error}.", file=path) from None
+
+
+def _not_toml(problem: str, text: str, path: Path) -> InputError:
+    remedy = 'Write each setting as key = value, with text in straight quotes ("…") and decimals with a point.'
+    place = re.search(r" \(at line (\d+), column \d+\)", problem)
+    if not place:
+        return InputError(f"{problem}.", remedy, path)
+    row = int(place[1])
+    line = text.split("\n")[row - 1].strip()
+    return InputError(f"{problem.replace(place[0], '')} in {shown(line)}.", remedy, path, row)
 
 
 def _with_times(settings: dict[str, Any]) -> dict[str, Any]:
@@ -75,11 +82,8 @@ def _explained(error: ValidationError, text: str, path: Path) -> InputError:
     if first["type"] != "extra_forbidden":
         return InputError(f"{'.'.join(keys)}: {first['msg'].removeprefix('Value error, ')}.", file=path, row=row)
     homes = _keys(Site, ())
-    beside = [
-        key
-        for table, key in homes
-        if table == tuple("*" if at == 1 and keys[0] == "files" else part for at, part in enumerate(keys[:-1]))
-    ]
+    here = ("files", "*") if keys[0] == "files" else tuple(keys[:-1])
+    beside = [key for table, key in homes if table == here]
     elsewhere = next((table for table, key in homes if key == keys[-1]), None)
     if elsewhere is None:
         remedy = did_you_mean(keys[-1], beside) or f"Known here: {', '.join(beside)}."

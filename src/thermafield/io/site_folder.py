@@ -2,8 +2,9 @@
 
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 
 import pandas as pd
@@ -17,21 +18,26 @@ from thermafield.io.channel import SITE_WIDE, Channel, channels_of
 from thermafield.io.csv_out import OUTPUT_MARK
 from thermafield.io.database import DATABASE_NAME, has_database, stored_readings
 from thermafield.io.edits import apply_edits
-from thermafield.io.export import ExportReader, NotReadings, is_table_name, require_one_kind_of_time
+from thermafield.io.export import ExportReader, is_table_name, require_one_kind_of_time
 from thermafield.io.limits import MAX_FILES
+from thermafield.io.loggers.celsius import refuse_fahrenheit_beside_others
 from thermafield.io.loggers.context import LeftOut, fits
 from thermafield.io.loggers.meaning import AIR
 from thermafield.io.loggers.merge import known_probes, merge_probes
 from thermafield.io.loggers.probes import Probe
-from thermafield.io.sensors_file import SENSORS_FILE, read_sensors
+from thermafield.io.loggers.vocabulary import OUTDOORS_BY_NAME
+from thermafield.io.sensors_file import SENSORS_FILE, placed_sensors, read_sensors
 from thermafield.io.site_file import SITE_FILE, find_file, read_site
-from thermafield.io.table.words import clean_name
+from thermafield.io.table.cells import NotReadings
+from thermafield.io.table.words import clean_name, words_of
 
 _OWN_FILES = re.compile(
     r"^(?:\.|~\$|__macosx$|thumbs\.db$|desktop\.ini$|sensors\.csv$|(?:thermafield|service)\.db)"
     r"|\.(?:toml|html|nc|zarr|vt[ikrsu]|pvd|npz)$"
 )
-_FORECAST_FILE = re.compile(r"weather[_-]forecast|plan(?:$|[._-])")
+_FAR_ABOVE = 3
+"""Times the house's height."""
+_FORECAST_FILE = re.compile(r"weather[ _-]?forecast|plan(?:$|[._-])")
 
 
 @dataclass(frozen=True)
@@ -92,21 +98,15 @@ def read_recorded(
     patterns = list(site.files)
     reader = ExportReader(_with_options(site, options) if options else site, sensors)
     remarks = reader.remarks
-    files = {file: path for path in paths for file in (data_files(path, remarks.left_out) if path.is_dir() else [path])}
+    files = [file for path in paths for file in (data_files(path, remarks.left_out) if path.is_dir() else [path])]
     names = {file: (file.relative_to(folder) if file.is_relative_to(folder) else file).as_posix() for file in files}
     probes: list[Probe] = []
     if paths[0].is_dir() and has_database(folder):
         probes += known_probes(channels_of(stored_readings(folder, every=every), DATABASE_NAME))
-    skipped: dict[Path, NotReadings] = {}
-    for own_exports in (False, True):
-        for file in track(list(skipped if own_exports else files), "Reading"):
-            try:
-                probes += reader.read(file, names[file], own_exports or file in paths)
-                skipped.pop(file, None)
-            except NotReadings as other:
-                skipped[file] = other
-        if any(probe.air for probe in probes):
-            break
+    skipped = _read_into(probes, reader, names, asked_for=paths)
+    if not any(probe.air for probe in probes):
+        # What `thermafield read` wrote counts once the exports that it came from are gone.
+        skipped = _read_into(probes, reader, {file: names[file] for file in skipped}, asked_for=skipped)
     remarks.left_out += [LeftOut(names[file], "", other.problem) for file, other in skipped.items()]
     require_one_kind_of_time([channel for probe in probes for channel in probe.channels])
     channels = merge_probes(probes, remarks)
@@ -116,11 +116,29 @@ def read_recorded(
     if paths[0].is_dir():
         unused = [pattern for pattern in patterns if not any(fits(pattern, name) for name in names.values())]
         notes += [f"No file fits [files.{p!r}] in site.toml. {did_you_mean(p, names.values())}" for p in unused]
+    if site.outside is None and (outside := _named_as_outdoors(channels, sensors)):
+        site = site.model_copy(update={"outside": outside})
+        notes.append(f"By its name, {outside!r} hangs outdoors. If it does not, give it a position in sensors.csv.")
+    _refuse_heights_far_above(site, sensors)
     if remarks.taken_as_celsius:
+        refuse_fahrenheit_beside_others(channels, remarks.taken_as_celsius, site.outside)
         notes.append(f"No unit is stated in {listed(remarks.taken_as_celsius, 3)}; °C was taken.")
     if others := [entry.file for entry in remarks.left_out if not entry.column]:
         notes.append(f"Skipped, as they hold no readings: {listed(others, 10)}.")
     return Recorded(channels, site, sensors, [*notes, *remarks.notes], remarks.left_out)
+
+
+def _read_into(
+    probes: list[Probe], reader: ExportReader, names: dict[Path, str], asked_for: Collection[Path]
+) -> dict[Path, NotReadings]:
+    """Adds the files' probes, and returns why the others have none."""
+    skipped = {}
+    for file in track(list(names), "Reading"):
+        try:
+            probes += reader.read(file, names[file], own_exports=file in asked_for)
+        except NotReadings as other:
+            skipped[file] = other
+    return skipped
 
 
 def _with_options(site: Site, options: FileOptions) -> Site:
@@ -128,6 +146,23 @@ def _with_options(site: Site, options: FileOptions) -> Site:
     given = options.model_dump(by_alias=True, exclude_unset=True, exclude={"timezone"})
     files = site.files | {"**": FileOptions.model_validate(given)}
     return site.model_copy(update={"files": files, "timezone": options.timezone or site.timezone})
+
+
+def _named_as_outdoors(channels: list[Channel], sensors: pd.DataFrame | None) -> str | None:
+    """A logger that its owner calls "outdoor" or the like, and has given no place in the house."""
+    air = [channel for channel in channels if channel.variable == AIR]
+    named = [channel for channel in air if OUTDOORS_BY_NAME.fullmatch(words_of(channel.sensor))]
+    placed = placed_sensors(sensors)
+    names = (one.sensor for one in named if one.sensor not in placed and DATABASE_NAME not in one.files)
+    return next(names, None) if len(named) < len(air) else None
+
+
+def _refuse_heights_far_above(site: Site, sensors: pd.DataFrame | None) -> None:
+    if sensors is not None and site.house.height:
+        heights = sensors.loc[sensors["source"] != site.outside, "z"]
+        if heights.max() > _FAR_ABOVE * site.house.height:
+            problem = f"{heights.idxmax()!r} hangs {heights.max():g} m up, in a house {site.house.height:g} m high."
+            raise InputError(problem, "Give z in metres above the floor, or head its column `z (cm)`.", SENSORS_FILE)
 
 
 def _walk(folder: Path) -> Iterator[Path]:
@@ -158,8 +193,7 @@ def _check_listed_names(reader: ExportReader, channels: list[Channel], whole_sit
     missing = [name for name in expected if name not in found]
     notes = []
     for name in missing:
-        digits = [int(number) for number in re.findall("[0-9]{1,18}", name)]
-        alike = [other for other in unlisted if [int(n) for n in re.findall("[0-9]{1,18}", other)] == digits]
+        alike = [other for other in unlisted if _numbers_in(other) == _numbers_in(name)]
         if whole_site and (suggestion := did_you_mean(name, alike)) and not _has_live_names(channels):
             raise InputError(f"No file has a sensor called {name!r}.", suggestion, SENSORS_FILE)
     if missing and whole_site:
@@ -168,6 +202,12 @@ def _check_listed_names(reader: ExportReader, channels: list[Channel], whole_sit
     if expected and unplaced:
         notes.append(f"Not in sensors.csv, and so without a position: {listed(unplaced)}.")
     return notes
+
+
+@lru_cache(maxsize=8192)
+def _numbers_in(name: str) -> tuple[int, ...]:
+    """S1 and S2 are two sensors, however alike they look."""
+    return tuple(int(number) for number in re.findall("[0-9]{1,18}", name))
 
 
 def _has_live_names(channels: list[Channel]) -> bool:

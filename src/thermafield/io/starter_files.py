@@ -1,5 +1,6 @@
 """The sensors.csv and site.toml that `thermafield init` leaves for people to fill in."""
 
+import codecs
 import csv
 import io
 import json
@@ -27,7 +28,7 @@ name = {name}
 # longitude = 4.3
 
 # A sensor that hangs outdoors. It stays out of the map and helps the forecast.
-# outside = {outside}
+{outside}
 
 # A period in which all loggers lay side by side gives each a calibration offset.
 # together = {{ from = 2026-03-01 18:00:00, until = 2026-03-02 06:00:00 }}
@@ -56,14 +57,20 @@ name = {name}
 """
 
 
-def write_site_file(folder: Path, outside: str | None) -> bool:
+def write_site_file(folder: Path, outside: str | None = None, proposed_outside: str | None = None) -> bool:
     """Whether it was written. One that exists is left alone."""
     if find_file(folder, SITE_FILE):
         return False
-    name, outside = (json.dumps(text, ensure_ascii=False) for text in (folder.resolve().name, outside or "NAME"))
+    line = f"outside = {_quoted(outside)}" if outside else f"# outside = {_quoted(proposed_outside or 'NAME')}"
+    text = _SITE.format(name=_quoted(folder.resolve().name), outside=line)
     with replacing(folder / SITE_FILE) as draft:
-        draft.write_text(_SITE.format(name=name, outside=outside), encoding="utf-8", errors="replace")
+        draft.write_text(text, encoding="utf-8", errors="replace")
     return True
+
+
+def _quoted(text: str) -> str:
+    """JSON spells a string as TOML does."""
+    return json.dumps(text, ensure_ascii=False)
 
 
 def add_sensors(folder: Path, channels: Sequence[Channel]) -> bool:
@@ -73,11 +80,13 @@ def add_sensors(folder: Path, channels: Sequence[Channel]) -> bool:
     if path:
         old, table = read_bytes(path, str(path)), sensors_table(path)
         header, separator = table.header, table.separator
-        if not separator or not old.endswith(as_utf8(old)):
+        is_utf8_text = separator and old.endswith(as_utf8(old))
+        if not is_utf8_text:
             return False
-    text = io.StringIO("\n" if old and not old.endswith(b"\n") else "", newline="")
-    text.seek(0, io.SEEK_END)
-    writer = csv.writer(text, delimiter=separator, lineterminator="\r\n" if b"\r\n" in old else "\n")
+    text, line_end = io.StringIO(), "\r\n" if b"\r\n" in old else "\n"
+    if old and not old.endswith(b"\n"):
+        text.write(line_end)
+    writer = csv.writer(text, delimiter=separator, lineterminator=line_end)
     if not path:
         writer.writerow(header)
     plain = Counter((channel.files, without_unit(channel.column)) for channel in channels)
@@ -87,7 +96,8 @@ def add_sensors(folder: Path, channels: Sequence[Channel]) -> bool:
         file = next((file for file in channel.files if file != DATABASE_NAME), "")
         cells = {"sensor": channel.sensor} | ({"file": file, "channel": label} if file and "file" in header else {})
         writer.writerow(as_text(cells.get(column, "")) for column in header)
-    needs_mark = old.isascii() and not text.getvalue().isascii()
+    # Excel takes a file without the mark for one in the computer's own code page.
+    mark = codecs.BOM_UTF8 if old.isascii() and not text.getvalue().isascii() else b""
     with replacing(path or folder / SENSORS_FILE) as draft:
-        draft.write_bytes("\ufeff".encode() * needs_mark + old + text.getvalue().encode())
+        draft.write_bytes(mark + old + text.getvalue().encode())
     return True

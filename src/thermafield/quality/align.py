@@ -19,6 +19,8 @@ _ROUND_STEPS = _MINUTE * np.array([1, 2, 3, 5, 10, 15, 20, 30, 60, 120, 180, 240
 _STEP_OF_CHANGE_LOGS = 5 * _MINUTE
 _LONGEST_HOLD = 360 * _MINUTE
 _LEAST_FILLED = 0.6
+_GATHERED = 0.7
+"""The length of the phases' mean on a unit circle, from which they count as gathered."""
 _SAMPLE = 5000
 _CHANNELS_AT_A_TIME, _FRAMES_AT_A_TIME = 16, 8192
 """A block that the processor's cache can hold while it is turned from columns into rows."""
@@ -33,6 +35,10 @@ class Axis:
     frames: int
 
     @property
+    def minutes(self) -> float:
+        return self.step / _MINUTE
+
+    @property
     def times(self) -> Times:
         return (self.start + self.step * np.arange(self.frames)).view("datetime64[ns]")
 
@@ -40,7 +46,7 @@ class Axis:
 def choose_axis(air: Sequence[Channel], step: pd.Timedelta | None = None) -> Axis:
     """The finest of the sensors' steps at which most of the table is filled, in the phase that most of them keep."""
     clocks = [_clock(channel) for channel in air]
-    shared = {id(clock): clock for clock in clocks}
+    shared = {id(clock): clock for clock in clocks}  # the columns of a wide table have one clock
     step_of = {key: _own_step(clock.view(np.int64)) for key, clock in shared.items()}
     steps = [_STEP_OF_CHANGE_LOGS if c.on_change else step_of[id(clock)] for c, clock in zip(air, clocks, strict=True)]
     heard = [clock.view(np.int64) for clock in clocks if len(clock)]
@@ -56,9 +62,9 @@ def on_axis(channels: Sequence[Channel], axis: Axis) -> tuple[Floats, int]:
     table, times = np.empty((axis.frames, len(channels))), axis.times.view(np.int64)
 
     def fill(start: int) -> int:
-        some = channels[start : start + _CHANNELS_AT_A_TIME]
+        group = slice(start, start + _CHANNELS_AT_A_TIME)
         columns, unused = [], 0
-        for channel in some:
+        for channel in channels[group]:
             if not channel.on_change and np.array_equal(channel.times.view(np.int64), times):
                 columns.append(channel.values)
                 continue
@@ -68,7 +74,7 @@ def on_axis(channels: Sequence[Channel], axis: Axis) -> tuple[Floats, int]:
             unused += 0 if channel.on_change else channel.count - len(rows)
         for first in range(0, axis.frames, _FRAMES_AT_A_TIME):
             block = slice(first, first + _FRAMES_AT_A_TIME)
-            table[block, start : start + len(some)] = np.array([column[block] for column in columns]).T
+            table[block, group] = np.array([column[block] for column in columns]).T
         return unused
 
     return table, sum(in_threads(fill, range(0, len(channels), _CHANNELS_AT_A_TIME), table.nbytes))
@@ -112,7 +118,7 @@ def _clock(channel: Channel) -> Times:
 
 
 def _own_step(clock: Ints) -> int:
-    """0 for a single reading."""
+    """The shortest gap, where all are multiples of it; else the typical one, made round. 0 for a single reading."""
     gaps = np.diff(clock)
     if len(gaps) and (gaps == gaps[0]).all():
         return int(gaps[0])
@@ -144,7 +150,7 @@ def _phase(clocks: Sequence[Ints], step: int) -> int:
     if 2 * counts.max() > len(phases):
         return int(values[counts.argmax()])
     centre = np.exp(2j * np.pi * phases / step).mean()
-    if abs(centre) < 0.7:
+    if abs(centre) < _GATHERED:
         return 0 if (values == 0).any() or len(values) > 20 else int(values[counts.argmax()])
     unit = _MINUTE if step > 2 * _MINUTE else 10**9
     return int(round(np.angle(centre) / (2 * np.pi) * step / unit) * unit % step)

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from thermafield.core.arrays import Floats
 from thermafield.core.flags import Flag
-from thermafield.core.schema import sensor_names, with_notes
+from thermafield.core.schema import require_readings, sensor_names, with_notes
 from thermafield.quality.calibration import calibrate, rows_together
 from thermafield.quality.faults.clocks import find_wrong_clocks
 from thermafield.quality.faults.indoors import find_indoors
@@ -38,43 +38,36 @@ def check(readings: xr.Dataset, *, past_only: bool = False) -> xr.Dataset:
 
     With `past_only`, no flag depends on a later reading, and a sudden fall is believed.
     """
-    record = Record(readings, time_by_sensor(readings, "temperature"), past_only)
-    notes: list[str] = []
-    together = rows_together(readings)
-    if together is not None:
-        calibration = calibrate(record, together)
-        # A stretch cut from a checked record keeps the offsets that the whole one gave.
-        if calibration.offsets is not None or "offset" not in readings.variables:
-            notes += calibration.notes
-        if calibration.offsets is not None:
-            readings = readings.assign_coords(offset=("sensor", calibration.offsets, {"units": "degC"}))
-        record.set_aside(Finding(sensor, together, Flag.TOGETHER) for sensor in range(record.sensors))
-    for find in (_PAST_ONLY if past_only else _WITH_HINDSIGHT) if record.air.size else ():
-        if findings := list(find(record)):
-            record.set_aside(findings)
-            notes += [f"{sensor_names(readings)[found.sensor]} {found.note}" for found in findings if found.note]
-    flag = xr.Variable(("time", "sensor"), np.ascontiguousarray(record.flags.T), _flag_attributes(past_only))
+    require_readings(readings)
+    flags, offsets, notes = _examine(readings, past_only)
+    if offsets is not None:
+        readings = readings.assign_coords(offset=("sensor", offsets, {"units": "degC"}))
+    flag = xr.Variable(("time", "sensor"), np.ascontiguousarray(flags), _flag_attributes(past_only))
     readings = readings.assign(flag=flag)
     return with_notes(readings, notes) if notes else readings
 
 
 def checked(readings: xr.Dataset, *, past_only: bool = False) -> xr.Dataset:
     """`check`, unless that was done. Flags that may have looked ahead do not count as done for `past_only`."""
-    flag = readings.variables.get("flag")
-    if flag is not None and (flag.attrs.get("past_only") or not past_only):
-        return readings
-    return check(readings, past_only=past_only)
+    require_readings(readings)
+    return readings if _is_checked(readings, past_only) else check(readings, past_only=past_only)
 
 
 def usable(readings: xr.Dataset, *, past_only: bool = False) -> Floats:
     """A new (time, sensor) array of °C, with calibration offsets applied and NaN where missing or flagged."""
-    readings = checked(readings, past_only=past_only)
+    require_readings(readings)
+    if _is_checked(readings, past_only):
+        flags, offsets = time_by_sensor(readings, "flag"), None
+    else:
+        flags, offsets, _ = _examine(readings, past_only)
+    if offsets is None and "offset" in readings.variables:
+        offsets = readings.variables["offset"].values
     values: Floats = np.array(time_by_sensor(readings, "temperature"), float, order="C")
-    np.copyto(values, np.nan, where=time_by_sensor(readings, "flag") > 0)
-    if "offset" in readings.variables:
+    np.copyto(values, np.nan, where=flags > 0)
+    if offsets is not None:
         together = rows_together(readings) if past_only else None
         known_from = together[-1] if together is not None and len(together) else 0
-        values[known_from:] -= np.nan_to_num(readings.variables["offset"].values)
+        values[known_from:] -= np.nan_to_num(offsets)
     return values
 
 
@@ -82,6 +75,31 @@ def time_by_sensor(readings: xr.Dataset, name: str) -> NDArray[Any]:
     """A variable as a (time, sensor) array, whichever way round it is stored."""
     variable = readings.variables[name]
     return variable.values if variable.dims[0] == "time" else variable.values.T
+
+
+def _is_checked(readings: xr.Dataset, past_only: bool) -> bool:
+    flag = readings.variables.get("flag")
+    return flag is not None and bool(flag.attrs.get("past_only") or not past_only)
+
+
+def _examine(readings: xr.Dataset, past_only: bool) -> tuple[NDArray[np.uint8], Floats | None, list[str]]:
+    """The (time, sensor) flags, the offsets if this record can tell them, and notes."""
+    record = Record(readings, time_by_sensor(readings, "temperature"), past_only)
+    offsets, notes = None, []
+    together = rows_together(readings)
+    if together is not None:
+        calibration = calibrate(record, together)
+        offsets = calibration.offsets
+        # A stretch cut from a checked record keeps the offsets that the whole one gave.
+        if offsets is not None or "offset" not in readings.variables:
+            notes += calibration.notes
+        record.set_aside(Finding(sensor, together, Flag.TOGETHER) for sensor in range(record.sensors))
+    if record.air.size:
+        for find in _PAST_ONLY if past_only else _WITH_HINDSIGHT:
+            if findings := list(find(record)):
+                record.set_aside(findings)
+                notes += [f"{sensor_names(readings)[found.sensor]} {found.note}" for found in findings if found.note]
+    return record.flags.T, offsets, notes
 
 
 def _flag_attributes(past_only: bool) -> dict[str, Any]:

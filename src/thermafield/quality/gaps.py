@@ -35,8 +35,8 @@ def fill_from_previous_day(values: Floats, steps_per_day: int, longest: int | No
     return _each_column(values, partial(_borrow_yesterday, steps_per_day=steps_per_day, longest=longest))
 
 
-def fill_from_past(values: Floats, longest: int | None = None, steps_per_day: int | None = None) -> Floats:
-    """The last reading, held for at most `longest` steps; with `steps_per_day`, plus the change of the day before.
+def fill_from_past(values: Floats, steps_per_day: int) -> Floats:
+    """The last reading, plus the change since that time of day on the day before.
 
     No filled value depends on a later reading, not even through the length of its gap.
     """
@@ -44,14 +44,12 @@ def fill_from_past(values: Floats, longest: int | None = None, steps_per_day: in
     def fill(series: Floats) -> None:
         rows = np.arange(len(series))
         last = np.maximum.accumulate(np.where(np.isnan(series), -1, rows))
-        missing = rows[(last >= 0) & (last < rows) & (rows - last <= (len(series) if longest is None else longest))]
+        missing = rows[(last >= 0) & (last < rows)]
         last = last[missing]
-        filled = series[last]
-        if steps_per_day:
-            # However long the gap, borrow from the last day before it.
-            days_back = -((last - missing) // steps_per_day) * steps_per_day
-            filled += np.nan_to_num(values_at(series, missing - days_back) - values_at(series, last - steps_per_day))
-        series[missing] = filled
+        # However long the gap, borrow from the last day before it.
+        days_back = np.ceil((missing - last) / steps_per_day).astype(int)
+        change = values_at(series, missing - days_back * steps_per_day) - values_at(series, last - steps_per_day)
+        series[missing] = series[last] + np.nan_to_num(change)
 
     return _each_column(values, fill)
 
@@ -67,9 +65,8 @@ def _borrow_yesterday(series: Floats, steps_per_day: int, longest: int | None) -
         if both.sum() < 2 or np.isnan(window).any():
             continue
         today, yesterday = today[both], yesterday[both]
-        scale = (
-            np.clip(today.std() / yesterday.std(), 1 / _WIDEST_RESCALING, _WIDEST_RESCALING) if yesterday.std() else 1
-        )
+        ratio = today.std() / yesterday.std() if yesterday.std() else 1
+        scale = np.clip(ratio, 1 / _WIDEST_RESCALING, _WIDEST_RESCALING)
         series[start:stop] = today.mean() + (window - yesterday.mean()) * scale
 
 
@@ -88,6 +85,7 @@ def _inner_gaps(series: Floats, longest: int | None) -> tuple[Ints, Ints]:
 
 
 def _rows_of(starts: Ints, stops: Ints) -> Ints:
+    """All the rows of the ranges, one range after another."""
     lengths = stops - starts
     rows: Ints = np.repeat(stops - lengths.cumsum(), lengths) + np.arange(lengths.sum())
     return rows

@@ -14,22 +14,20 @@ from thermafield.quality.reading import Assembled
 
 _FLAGS = ["" if flag == Flag.GOOD else flag.label for flag in Flag]
 FATES = [*_FLAGS, "between-frames", "conflict", "outside-period"]
-"""A reading that is used has none. The checks' flags come first, then the reasons for which no frame took one."""
+"""The checks' flags at their own numbers, then the reasons for which no frame took a reading. A used one has none."""
 _BETWEEN_FRAMES, _CONFLICT, _OUTSIDE_PERIOD = range(len(_FLAGS), len(FATES))
 
 
 def fates(assembled: Assembled, checked: xr.Dataset) -> dict[Channel, Ints]:
     """For each channel, the position in `FATES` of each of its readings."""
     flags = checked["flag"]
-    position = np.zeros(256, np.int8)
-    position[list(Flag)] = range(len(Flag))
     found: dict[Channel, Ints] = {}
     for channel in assembled.channels:
         fate = np.zeros(len(channel.times), np.int8)
         if channel.variable == AIR and len(fate):
             rows, frames = frames_of(channel, assembled.axis)
             fate[:] = _BETWEEN_FRAMES
-            fate[rows] = position[flags.sel(sensor=channel.sensor).to_numpy()[frames]]
+            fate[rows] = flags.sel(sensor=channel.sensor).to_numpy()[frames]
         fate[1:][channel.times[1:] == channel.times[:-1]] = _CONFLICT
         found[channel] = fate[~np.isnan(channel.values)]
     for channel in assembled.elsewhere:

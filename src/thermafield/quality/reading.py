@@ -1,7 +1,7 @@
 """From a site's files to readings on one regular time axis."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -9,12 +9,10 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
-from thermafield.core.arrays import Bools
-from thermafield.core.clock import stored_time
-from thermafield.core.errors import InputError, did_you_mean
+from thermafield.core.errors import InputError
 from thermafield.core.file_options import FileOptions
 from thermafield.core.schema import make_readings, with_notes
-from thermafield.core.site import Period, Site
+from thermafield.core.site import Site
 from thermafield.core.wording import listed
 from thermafield.io.channel import SITE_WIDE, SPAN_LIMIT, Channel, channels_of, stray_time
 from thermafield.io.limits import MAX_CELLS
@@ -22,9 +20,10 @@ from thermafield.io.loggers.meaning import AIR
 from thermafield.io.loggers.roles import AT_EACH_SENSOR, own_name
 from thermafield.io.loggers.zones import to_utc
 from thermafield.io.parallel import release_memory
+from thermafield.io.sensors_file import placed_sensors
 from thermafield.io.site_folder import Recorded, read_recorded
-from thermafield.io.table.words import same_name
 from thermafield.quality.align import Axis, choose_axis, on_axis
+from thermafield.quality.places import at_their_places, sources_of, with_outside
 
 _RESERVED = frozenset({"time", "sensor", "x", "y", "z", "accuracy", "flag", "offset", "filled", "std", "point"})
 _UNITS = {"humidity": "%", "co2": "ppm"}
@@ -54,7 +53,7 @@ def from_long(
     site = site or Site()
     channels = [_on_site_clock(channel, site.timezone) for channel in channels_of(table)]
     heard = {channel.sensor for channel in channels if channel.variable == AIR}
-    sources = () if sensors is None else _sources(sensors)
+    sources = [] if sensors is None else sources_of(sensors)
     zone = next((channel.zone for channel in channels), None)
     channels += [Channel(name, AIR, zone=zone) for name in dict.fromkeys(sources) if name not in heard]
     if site.outside and site.outside not in {channel.sensor for channel in channels}:
@@ -63,13 +62,11 @@ def from_long(
 
 
 def assemble(recorded: Recorded, step: pd.Timedelta | None = None) -> Assembled:
-    site, notes = recorded.site, list(recorded.notes)
-    zones = Counter(channel.zone for channel in recorded.channels if channel.zone)
-    zone = site.timezone or max(zones, key=lambda name: ("/" in name, name != "UTC", zones[name]), default=None)
-    channels = _with_outside(recorded.channels, site.outside)
-    channels, elsewhere = _at_their_places(channels, recorded.sensors, zone, site.together)
-    listed_names = [] if recorded.sensors is None else list(recorded.sensors.index)
-    order = {name: at for at, name in enumerate(listed_names)}
+    site = recorded.site
+    zone = site.timezone or _best_zone(recorded.channels)
+    channels = with_outside(recorded.channels, site.outside)
+    channels, elsewhere = at_their_places(channels, recorded.sensors, zone, site.together)
+    order = {} if recorded.sensors is None else {name: at for at, name in enumerate(recorded.sensors.index)}
     air = sorted((c for c in channels if c.variable == AIR), key=lambda c: order.get(c.sensor, len(order)))
     if all(np.isnan(channel.values).all() for channel in air):
         raise InputError("There is not one air temperature from inside the house.", "Check the files and sensors.csv.")
@@ -85,16 +82,26 @@ def assemble(recorded: Recorded, step: pd.Timedelta | None = None) -> Assembled:
     readings = empty.drop_dims("time").assign_coords(time=axis.times)
     readings[AIR] = ("time", "sensor"), table, empty[AIR].attrs
     readings = readings.assign({name: _variable(name, found, names, axis) for name, found in variables.items()})
-    if unused:
-        every = f"{axis.step / 6e10:g}-minute"
-        notes.append(f"Each {every} frame takes its nearest reading, which leaves {unused:,} others unused.")
-    if count := sum(channel.count for channel in elsewhere if channel.variable == AIR):
-        whose = listed([channel.sensor for channel in elsewhere])
-        notes.append(f"{count:,} readings of {whose} lie outside `from` and `until` in sensors.csv, and are unused.")
-    outdoors = next((channel.sensor for channel in air if channel.outdoors and channel.sensor not in order), None)
-    if outdoors and not site.outside and len(air) > 1:
-        notes.append(f'{outdoors!r} counts as inside. If it hangs outdoors, put `outside = "{outdoors}"` in site.toml.')
+    notes = [*recorded.notes, *_notes(recorded, air, elsewhere, axis, unused)]
     return Assembled(with_notes(readings, notes), axis, channels, elsewhere)
+
+
+def _best_zone(channels: list[Channel]) -> str | None:
+    """To show times in: a region before a fixed offset, an offset before UTC, and then the commonest."""
+    zones = Counter(channel.zone for channel in channels if channel.zone)
+    return max(zones, key=lambda name: ("/" in name, name != "UTC", zones[name]), default=None)
+
+
+def _notes(recorded: Recorded, air: list[Channel], elsewhere: list[Channel], axis: Axis, unused: int) -> Iterator[str]:
+    if unused:
+        yield f"Each {axis.minutes:g}-minute frame takes its nearest reading, which leaves {unused:,} others unused."
+    if count := sum(channel.count for channel in elsewhere if channel.variable == AIR):
+        whose = listed(channel.sensor for channel in elsewhere)
+        yield f"{count:,} readings of {whose} lie outside `from` and `until` in sensors.csv, and are unused."
+    if recorded.site.outside is None and len(air) > 1 and (outdoors := [one.sensor for one in air if one.outdoors]):
+        placed = placed_sensors(recorded.sensors)
+        if name := next((name for name in outdoors if name not in placed), None):
+            yield f'{name!r} counts as inside. If it hangs outdoors, put `outside = "{name}"` in site.toml.'
 
 
 def _on_site_clock(channel: Channel, zone: str | None) -> Channel:
@@ -103,61 +110,7 @@ def _on_site_clock(channel: Channel, zone: str | None) -> Channel:
     known = ~np.isnan(channel.values)
     options = FileOptions(repeated_hour="first")
     times = to_utc(channel.times, zone, known, "*", options, lambda problem, *_: InputError(problem))
-    return _only(replace(channel, times=times, zone=zone), ~np.isnat(times))
-
-
-def _only(channel: Channel, rows: Bools) -> Channel:
-    return replace(channel, times=channel.times[rows], values=channel.values[rows])
-
-
-def _sources(sensors: pd.DataFrame) -> list[str]:
-    sources = sensors.reindex(columns=["source"])["source"]
-    return [source if isinstance(source, str) else str(name) for name, source in sources.items()]
-
-
-def _with_outside(channels: list[Channel], outside: str | None) -> list[Channel]:
-    if outside is None:
-        return channels
-    theirs = [channel for channel in channels if same_name(channel.sensor) == same_name(outside)]
-    if not theirs and not any(channel.variable == "outside_temperature" for channel in channels):
-        known = [channel.sensor for channel in channels if channel.variable == AIR]
-        hint = did_you_mean(outside, known) or f"There are {listed(known)}."
-        raise InputError(f"`outside` names {outside!r}, and there is no such sensor.", hint, "site.toml")
-    renamed = [
-        replace(c, variable=f"outside_{c.variable}") if c.variable in (AIR, *AT_EACH_SENSOR) else c for c in theirs
-    ]
-    return [*renamed, *(channel for channel in channels if channel not in theirs)]
-
-
-def _at_their_places(
-    channels: list[Channel], sensors: pd.DataFrame | None, zone: str | None, together: Period | None
-) -> tuple[list[Channel], list[Channel]]:
-    """A sensor that moved becomes one sensor for each of its places. The first also gets its calibration readings."""
-    if sensors is None:
-        return channels, []
-    clock = xr.Dataset(attrs={"timezone": zone} if zone else {})
-    periods: dict[str, list[tuple[str, np.datetime64, np.datetime64]]] = {}
-    rows = sensors.reindex(columns=["from", "until"]).itertuples()
-    for source, (name, start, until) in zip(_sources(sensors), rows, strict=True):
-        if pd.notna(start) or pd.notna(until):
-            first = stored_time(clock, start if pd.notna(start) else "1900-01-01").to_datetime64()
-            after = stored_time(clock, until if pd.notna(until) else "2200-01-01").to_datetime64()
-            periods.setdefault(source, []).append((str(name), first, after))
-    placed, elsewhere = [], []
-    for channel in channels:
-        own = periods.get(channel.sensor, [])
-        places = [(channel.times >= start) & (channel.times < until) for _, start, until in own]
-        nowhere = ~np.any(places, axis=0)
-        if places and together:
-            start, until = (stored_time(clock, moment).to_datetime64() for moment in (together.start, together.until))
-            places[0] |= nowhere & (channel.times >= start) & (channel.times <= until)
-            nowhere &= ~places[0]
-        placed += [replace(_only(channel, there), sensor=name) for (name, *_), there in zip(own, places, strict=True)]
-        if channel.sensor not in periods:
-            placed.append(channel)
-        elif nowhere.any():
-            elsewhere.append(_only(channel, nowhere))
-    return placed, elsewhere
+    return replace(channel, times=times, zone=zone).only(~np.isnat(times))
 
 
 def _variables(channels: Sequence[Channel], sensors: list[str]) -> dict[str, dict[str, Channel]]:
@@ -174,8 +127,8 @@ def _variables(channels: Sequence[Channel], sensors: list[str]) -> dict[str, dic
         elif len(channel.times):
             loose.append((name, channel))
     for name, channel in loose:
-        unused = f"{name}_{own_name(channel.sensor or 'site')}" if name in variables else name
-        variables[unused] = {SITE_WIDE: channel}
+        free_name = f"{name}_{own_name(channel.sensor or 'site')}" if name in variables else name
+        variables[free_name] = {SITE_WIDE: channel}
     return variables
 
 
@@ -185,23 +138,22 @@ def _variable(name: str, channels: dict[str, Channel], sensors: list[str], axis:
     attributes = {"units": unit} if unit else {}
     if SITE_WIDE in channels:
         return xr.Variable("time", on_axis([channels[SITE_WIDE]], axis)[0][:, 0], attributes)
-    return xr.Variable(
-        ("time", "sensor"), on_axis([channels.get(sensor, Channel()) for sensor in sensors], axis)[0], attributes
-    )
+    table, _ = on_axis([channels.get(sensor, Channel()) for sensor in sensors], axis)
+    return xr.Variable(("time", "sensor"), table, attributes)
 
 
 def _refuse_long_span(air: list[Channel]) -> None:
     dated = [channel for channel in air if len(channel.times)]
-    if (at := stray_time(np.concatenate([channel.times[[0, -1]] for channel in dated]))) is not None:
-        channel = dated[at // 2]
-        day = channel.times[-(at % 2)].astype("datetime64[D]")
+    ends = np.concatenate([channel.times[[0, -1]] for channel in dated])
+    if (at := stray_time(ends)) is not None:
+        channel, day = dated[at // 2], ends[at].astype("datetime64[D]")
         problem = f"{channel.sensor!r} has a reading on {day}, years from the others. {SPAN_LIMIT}"
         raise InputError(problem, "If its clock was wrong, mend or remove the file.", listed(channel.files))
 
 
 def _refuse_large_table(axis: Axis, columns: int) -> None:
     if axis.frames * columns > MAX_CELLS:
-        minutes = int(np.ceil(axis.step / 6e10 * axis.frames * columns / MAX_CELLS))
+        minutes = int(np.ceil(axis.minutes * axis.frames * columns / MAX_CELLS))
         raise InputError(
             f"{axis.frames:,} times by {columns:,} series is more than the limit of {MAX_CELLS:,} cells.",
             f'Put `step = "{minutes}min"` in site.toml, or keep fewer files in the folder.',

@@ -12,10 +12,11 @@ from thermafield.core.flags import Flag
 SENSOR_FAULTS = (Flag.FAULT_CODE, Flag.STUCK, Flag.SPIKE, Flag.RUNAWAY)
 SURVEY_FAULTS = (Flag.NOT_HUNG, Flag.TAKEN_DOWN, Flag.CLOCK, Flag.SUN)
 _HOURS_FOR_EACH_SET = 14 * 24
+_TRIES = 20
 
 
 @dataclass
-class Saboteur:
+class FaultMaker:
     """Spoils `values` (time, sensor) in place, and keeps the truth about it."""
 
     values: Floats
@@ -59,7 +60,9 @@ class Saboteur:
         """A view of a spell of one sensor that nothing has spoilt yet. Its first `lead` readings stay good."""
         count, sensors = self.values.shape
         length = lead + max(1, round(hours / self.step_hours))
-        for _ in range(20 if count >= 3 * length + 4 else 0):
+        if count < 3 * length + 4:
+            return np.empty(0)
+        for _ in range(_TRIES):
             start, sensor = self.rng.integers(2, count - length - 1), self.rng.integers(sensors)
             around = np.s_[start - 2 : start + length + 2, sensor]
             if not self.truth[around].any() and np.isfinite(self.values[around]).all():

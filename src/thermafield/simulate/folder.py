@@ -16,15 +16,18 @@ from thermafield.core.schema import AXES, site_of
 def write_site(readings: xr.Dataset, folder: Path) -> Path:
     if folder.is_file() or (folder.is_dir() and any(folder.iterdir())):
         raise InputError("There is something there already.", "Name a new or an empty folder.", folder)
-    folder.mkdir(parents=True, exist_ok=True)
     site_wide = [name for name, variable in readings.data_vars.items() if variable.dims == ("time",)]
-    _write_table(readings[site_wide].to_dataframe(), folder / "weather.csv")
-    for name in ("temperature", "humidity"):
-        _write_table(pd.DataFrame(readings[name].to_pandas()), folder / f"{name}.csv")
     places = pd.DataFrame({name: readings[name].to_numpy() for name in ("sensor", *AXES)})
-    places.to_csv(folder / "sensors.csv", index=False, encoding="utf-8")
     settings = site_of(readings).model_dump(mode="json", exclude_defaults=True)
-    (folder / "site.toml").write_text(_toml(settings), encoding="utf-8")
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        _write_table(readings[site_wide].to_dataframe(), folder / "weather.csv")
+        for name in ("temperature", "humidity"):
+            _write_table(pd.DataFrame(readings[name].to_pandas()), folder / f"{name}.csv")
+        places.to_csv(folder / "sensors.csv", index=False, encoding="utf-8")
+        (folder / "site.toml").write_text(_toml(settings), encoding="utf-8")
+    except OSError as error:
+        raise InputError(f"It cannot be written: {error.strerror or error}.", "Choose another place.", folder) from None
     return folder
 
 

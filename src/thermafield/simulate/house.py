@@ -14,7 +14,7 @@ from thermafield.core.errors import InputError
 from thermafield.core.flags import Flag
 from thermafield.core.schema import AXES, make_readings
 from thermafield.simulate.air import Air, make_air
-from thermafield.simulate.faults import SENSOR_FAULTS, Saboteur
+from thermafield.simulate.faults import SENSOR_FAULTS, FaultMaker
 from thermafield.simulate.folder import write_site
 from thermafield.simulate.layout import SITE, paper_a_sensors
 from thermafield.simulate.weather import TICK, Weather, lagged, make_weather
@@ -73,9 +73,9 @@ def simulate(
     values += loggers.normal(0, _SENSOR_BIAS, len(sensors))
     values += loggers.normal(0, _SENSOR_NOISE, values.shape)
     step_hours = step / pd.Timedelta("1h")
-    saboteur = Saboteur(values, step_hours, mishaps)
-    kinds = (SENSOR_FAULTS if faults else ()) if isinstance(faults, bool) else faults
-    saboteur.spoil(kinds, _at(times, ticks, weather.radiation), (index.hour + index.minute / 60).to_numpy())
+    fault_maker = FaultMaker(values, step_hours, mishaps)
+    kinds = SENSOR_FAULTS if faults is True else faults or ()
+    fault_maker.spoil(kinds, _at(times, ticks, weather.radiation), (index.hour + index.minute / 60).to_numpy())
     humidity[np.isnan(values)] = np.nan
 
     site_wide = {
@@ -92,7 +92,7 @@ def simulate(
             for name, (series, decimals, units) in site_wide.items()
         }
     )
-    return Simulation(readings, saboteur.truth, air, ticks)
+    return Simulation(readings, fault_maker.truth, air, ticks)
 
 
 def _at(times: Times, ticks: Times, series: Floats) -> Floats:

@@ -37,9 +37,9 @@ def lagged(values: Floats, hours: float) -> Floats:
     return follower.mean().to_numpy().reshape(values.shape)
 
 
-def wander(rng: np.random.Generator, shape: int | tuple[int, int], hours: float) -> Floats:
+def wander(rng: np.random.Generator, count: int, hours: float) -> Floats:
     """Smooth noise of about unit size that forgets itself in about `hours`."""
-    kicks = rng.standard_normal(shape)
+    kicks = rng.standard_normal(count)
     kicks[0] = 0
     inertia = max(hours / 4, _TICK_HOURS / 2)
     scale: float = np.sqrt(2 * (hours + inertia) / _TICK_HOURS)

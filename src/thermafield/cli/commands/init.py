@@ -1,8 +1,11 @@
 """`thermafield init`: from a folder of exports to the two files that describe the site."""
 
+import re
+
 from thermafield.cli.options import AsJson, SitePath
 from thermafield.cli.output import show, show_json, tell
 from thermafield.core.errors import InputError
+from thermafield.core.wording import amount
 
 
 def command(site: SitePath, as_json: AsJson = False) -> None:
@@ -24,7 +27,7 @@ def command(site: SitePath, as_json: AsJson = False) -> None:
     try:
         recorded = read_recorded([site])
     except InputError as question:
-        if SITE_FILE in question.remedy and write_site_file(site, None):
+        if SITE_FILE in question.remedy and write_site_file(site):
             tell(f"{site / SITE_FILE} is new. Answer the following in it, and run this again.")
         raise
     assembled = assemble(recorded)
@@ -34,7 +37,7 @@ def command(site: SitePath, as_json: AsJson = False) -> None:
     outdoors = [channel.sensor for channel in air if channel.outdoors and len(air) > 1 and not recorded.site.outside]
     outside = next(iter(outdoors), None)
     added = bool(new) and add_sensors(site, new)
-    wrote_site = write_site_file(site, outside)
+    wrote_site = write_site_file(site, recorded.site.outside, outside)
     tell(*notes_of(assembled.readings))
     if as_json:
         written = [name for name, wrote in (("sensors.csv", added), ("site.toml", wrote_site)) if wrote]
@@ -48,7 +51,7 @@ def command(site: SitePath, as_json: AsJson = False) -> None:
     show_channels(channels, recorded.left_out)
     show("")
     if added:
-        show(f"{site / 'sensors.csv'} has {len(new)} new row{'s' * (len(new) > 1)}: type in x, y and z, in metres.")
+        show(f"{site / 'sensors.csv'} has {amount(len(new), 'new row')}: type in x, y and z, in metres.")
     elif new:
         show(f"Add these to sensors.csv, which was left as it is: {', '.join(channel.sensor for channel in new)}.")
     else:
@@ -58,4 +61,6 @@ def command(site: SitePath, as_json: AsJson = False) -> None:
     )
     if outside:
         show(f'If {outside!r} really hangs outdoors, make it the outside reference in site.toml: outside = "{outside}"')
-    show(f"Then run: thermafield report {site}")
+    # Double quotes, which every system's shell knows.
+    argument = f'"{site}"' if re.search(r"[\s&()']", str(site)) else site
+    show(f"Then run: thermafield report {argument}")

@@ -61,11 +61,11 @@ def command(
 
 def _refuse_to_overwrite(output: Path, paths: list[Path]) -> None:
     """An export may be the only copy of its readings."""
-    from thermafield.io.results import is_long_export
+    from thermafield.io.results import START_BYTES, is_long_export
 
     if output.is_file() and any(output.resolve().is_relative_to(path.resolve()) for path in paths):
         with output.open("rb") as file:
-            if not is_long_export(file.read(2000)):
+            if not is_long_export(file.read(START_BYTES)):
                 raise InputError("This is one of the files to be read.", "Choose another name.", output)
 
 

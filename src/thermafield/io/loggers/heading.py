@@ -4,10 +4,12 @@ import re
 from collections import Counter
 from dataclasses import dataclass
 
+from thermafield.core.errors import InputError
 from thermafield.io.loggers import vocabulary
 from thermafield.io.loggers.formats import Format, format_of
 from thermafield.io.loggers.meaning import meaning_of
 from thermafield.io.table.cells import Table, Words, shown
+from thermafield.io.table.numbers import WITH_DECIMALS
 from thermafield.io.table.words import TIME, clean_name, same_name, words_of
 
 _HEADER_ROWS = 8
@@ -61,7 +63,7 @@ def read_heading(table: Table, time_column: int) -> Heading:
         labels = _labels(
             upper, [known.renamed.get(name, name) for name in candidates[main]], list(lower.values()), time_column
         )
-    found = known.serial and (re.search(known.serial, opening) or re.search(known.serial, table.file))
+    found = (re.search(known.serial, opening) or re.search(known.serial, table.file)) if known.serial else None
     return Heading(labels, preamble, known, found[1] if found else serial_in(preamble))
 
 
@@ -89,17 +91,14 @@ def _main_row(rows: dict[int, list[str]], time_column: int) -> int | None:
 def _refuse_readings_in_header(table: Table, lower: dict[int, list[str]], time_column: int) -> None:
     """Between the header and the first time that could be read, readings would vanish without a word."""
     for number, row in lower.items():
-        measured = any(re.fullmatch(r"-?[0-9]+[.,][0-9]+", cell) for cell in row)
-        if measured and (
-            len(lower) > _HEADER_ROWS
-            or not vocabulary.DESCRIBES.match(words_of(row[0]))
-            or row[time_column][:1].isdigit()
-        ):
-            error = table.error(f"{shown(row[time_column])} is not a date and time.", "Mend or delete the row.")
-            raise type(error)(error.problem, error.remedy, error.file, number)
+        describes = vocabulary.DESCRIBES.match(words_of(row[0])) and not row[time_column][:1].isdigit()
+        if any(map(WITH_DECIMALS.fullmatch, row)) and not (describes and len(lower) <= _HEADER_ROWS):
+            problem = f"{shown(row[time_column])} is not a date and time."
+            raise InputError(problem, "Mend or delete the row.", table.where, number)
 
 
 def _labels(upper: list[list[str]], main: list[str], lower: list[list[str]], time_column: int) -> list[Label]:
+    """From the header's main row, the groups above it, and the units and details below."""
     others = [name for at, name in enumerate(main) if at != time_column]
     if lower and 2 * sum(map(bool, others)) <= len(others):
         main = _spread(main, lower[0], time_column)
@@ -115,13 +114,13 @@ def _labels(upper: list[list[str]], main: list[str], lower: list[list[str]], tim
         below = [row[at] for row in lower if row[at].strip("-")]
         units = [cell for cell in below if _is_unit(cell)]
         details = [cell for cell in below if cell not in units]
-        name = " ".join(filter(None, [*groups, own, *(details if repeats[same_name(own)] > 1 or not own else [])]))
-        name = name or f"column {at + 1}"
+        needs_details = not own or repeats[same_name(own)] > 1
+        name = " ".join(filter(None, [*groups, own, *(details if needs_details else [])])) or f"column {at + 1}"
         seen[same_name(name)] += 1
         text = " ".join([*groups, own, *details]).strip()
         if seen[same_name(name)] > 1:
             name = f"{name} ({seen[same_name(name)]})"
-        labels.append(Label(name, text, "".join(units[:1]), serial_in(f"S/N {serials[at]} {own}")))
+        labels.append(Label(name, text, units[0] if units else "", serial_in(f"S/N {serials[at]} {own}")))
     return labels
 
 

@@ -14,12 +14,14 @@ from thermafield.io.loggers.heading import Label, serial_in
 from thermafield.io.loggers.listing import Listing
 from thermafield.io.loggers.meaning import AIR, UNKNOWN, meaning_of, without_unit
 from thermafield.io.loggers.timing import Timing
-from thermafield.io.table.cells import Table, Words
+from thermafield.io.table.cells import Table, Words, rows_by_code
 from thermafield.io.table.numbers import NO_VALUE, is_number
 from thermafield.io.table.words import NAMES_A_SERIES, any_word, clean_name, same_name
 
 _SURELY_A_KEY = any_word("sensor sensor_(?:id|name) entity_id (?:device|logger|node|mote|station)_?(?:id|name|eui)?")
 _AN_IDENTIFIER = any_word("id sn s_n serial* mac eui")
+_OFTEN = 0.2
+"""The share of rows that must repeat a time before another key is looked for."""
 _UNIT_CELLS = re.compile(r"[CFK]|%\w*|[°º]\w|[℃℉]")
 
 
@@ -85,10 +87,12 @@ def find_keys(timing: Timing, labels: list[Label], listing: Listing) -> Keys:
         if (cells := [cell for cell in column.distinct[:200].to_pylist() if cell not in NO_VALUE])
     ]
     text = [one for one in candidates if one.is_text]
-    measures = [label for label in labels if label not in [one.label for one in text]]
+    text_columns = {one.at for one in text}
+    measures = [label for at, label in enumerate(labels) if at not in text_columns]
     has_value = any(map(is_value, measures))
     units = [one for one in text if one.holds_units]
     variables = [one for one in text if has_value and vocabulary.NAMES_A_VARIABLE.fullmatch(one.words)]
+    # Best first, since one of each kind is taken.
     variables.sort(key=lambda one: not any(meaning_of(cell).quantity for cell in one.cells))
     sensors = [one for one in candidates if one.names_sensors and not one.serial and one not in units]
     sensors.sort(
@@ -98,11 +102,12 @@ def find_keys(timing: Timing, labels: list[Label], listing: Listing) -> Keys:
             not _SURELY_A_KEY.fullmatch(one.words),
         )
     )
-    keys = [*sensors[:1], *variables[:1], *[one for one in units if has_value or _has_degrees(one)][:1]]
-    numbered = has_value or any(meaning_of(label.text).quantity == AIR for label in measures)
-    spare = [
-        one for one in candidates if one.quantity == UNKNOWN and not is_value(one.label) and (one.is_text or numbered)
-    ]
+    telling_units = [one for one in units if has_value or _has_degrees(one)]
+    keys = [*sensors[:1], *variables[:1], *telling_units[:1]]
+    # A column of numbers can be a key only where another is known to hold the readings.
+    has_readings = has_value or any(meaning_of(label.text).quantity == AIR for label in measures)
+    unclear = [one for one in candidates if one.quantity == UNKNOWN and not is_value(one.label)]
+    spare = [one for one in unclear if one.is_text or has_readings]
     keys += _telling_repeats_apart(timing, keys, [*sensors[1:], *variables[1:], *spare])
     return Keys(
         [one.column for one in keys if one not in (*variables, *units)],
@@ -135,7 +140,7 @@ def groups(table: Table, keys: list[Words]) -> Iterator[Ints | slice]:
         # Sensors that take turns need no sorting.
         yield from (slice(first, None, count) for first in range(count))
     else:
-        yield from filter(len, np.split(np.argsort(group, kind="stable"), np.cumsum(np.bincount(group))))
+        yield from filter(len, rows_by_code(group))
 
 
 def _has_degrees(one: _Candidate) -> bool:
@@ -153,7 +158,9 @@ def _telling_repeats_apart(timing: Timing, keys: list[_Candidate], spare: list[_
     found: list[_Candidate] = []
     left = repeats(keys) if spare else 0
     for one in spare[:10]:
-        if 5 * left >= rows and 2 * (fewer := repeats([*keys, *found, one])) < left:
+        if left < _OFTEN * rows:
+            break
+        if (fewer := repeats([*keys, *found, one])) < left / 2:
             found.append(one)
             left = fewer
     return found

@@ -16,6 +16,7 @@ class Listing:
         sources = [source or str(name) for name, source in zip(table.index, table["source"], strict=True)]
         self.names = list(dict.fromkeys(sources))
         """A sensor that moved has several rows and one name."""
+        self._sources = set(sources)
         self._pointers = [
             (name, file, same_name(channel))
             for name, file, channel in zip(sources, table["file"], table["channel"], strict=True)
@@ -41,6 +42,9 @@ class Listing:
     def by_file(self, file: str) -> str | None:
         """The sensor whose row gives this file and no channel."""
         return next((name for name, where, channel in self._pointers if not channel and fits(where, file)), None)
+
+    def has_sensor(self, name: str | None) -> bool:
+        return name in self._sources
 
     def has_channel(self, label: str) -> bool:
         """Whether a sensor has this channel in any file."""

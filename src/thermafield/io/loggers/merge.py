@@ -15,7 +15,8 @@ from thermafield.io.loggers.context import Remarks
 from thermafield.io.loggers.meaning import AIR
 from thermafield.io.loggers.names import stem
 from thermafield.io.loggers.probes import ONLY_SENSOR, Probe
-from thermafield.io.table.words import same_name
+from thermafield.io.loggers.vocabulary import OUTSIDE
+from thermafield.io.table.words import same_name, words_of
 
 _SAME_READING = 0.06
 """°C. One reading, exported once in °F and once in °C, differs by its rounding."""
@@ -58,7 +59,8 @@ def merge_probes(probes: list[Probe], remarks: Remarks) -> list[Channel]:
     merged = []
     for (name, _), channels in parts.items():
         is_whole = len(channels) == 1 and id(channels[0].times) in never_repeat
-        merged.append(replace(channels[0] if is_whole else _joined(channels, name, repeated, remarks), sensor=name))
+        whole = channels[0] if is_whole else _joined(channels, name, repeated, remarks)
+        merged.append(replace(whole, sensor=name, outdoors=whole.outdoors or bool(OUTSIDE.search(words_of(name)))))
     if count := repeated.total():
         files = listed([file for group in repeated for file in group])
         remarks.notes.append(f"{count:,} readings occur more than once, and were counted once: {files}.")
@@ -88,7 +90,7 @@ def _home(probe: Probe, sensors: list[_Sensor]) -> _Sensor | None:
     namesakes = [sensor for sensor in open_to_it if same_name(probe.name) in sensor.names]
     namesakes.sort(key=lambda sensor: probe.logger not in sensor.loggers)
     verdicts = {sensor: _same_readings(probe, sensor) for sensor in namesakes}
-    for wanted in (True, None):
+    for wanted in (True, None):  # first one whose readings agree, then one whose readings do not disagree
         if found := next((sensor for sensor, verdict in verdicts.items() if verdict is wanted), None):
             return found
     return next((sensor for sensor in open_to_it if sensor not in verdicts and _same_readings(probe, sensor)), None)
@@ -102,10 +104,8 @@ def _same_readings(probe: Probe, sensor: _Sensor) -> bool | None:
     for theirs in sensor.air:
         if ours.times[0] > theirs.times[-1] or ours.times[-1] < theirs.times[0]:
             continue
-        start, end = (
-            np.searchsorted(ours.times, theirs.times[0]),
-            np.searchsorted(ours.times, theirs.times[-1], "right"),
-        )
+        start = np.searchsorted(ours.times, theirs.times[0])
+        end = np.searchsorted(ours.times, theirs.times[-1], "right")
         rows = np.arange(start, end, max(1, (end - start) // _COMPARED))
         nearest = np.searchsorted(theirs.times, ours.times[rows])
         values, others = ours.values[rows], theirs.values[nearest]
@@ -114,7 +114,7 @@ def _same_readings(probe: Probe, sensor: _Sensor) -> bool | None:
         exact = equal & (np.abs(values - others) < 1e-3)
         if exact.sum() >= 0.9 * both.sum() and len(set(values[exact])) >= 3:
             return True
-        if 2 * equal.sum() < both.sum() >= min(3, len(ours.times)):
+        if both.sum() >= min(3, len(ours.times)) and equal.sum() < both.sum() / 2:
             return False
     return None
 
@@ -128,46 +128,54 @@ def _names(sensors: list[_Sensor], remarks: Remarks) -> list[str]:
         if count > 1:
             files = listed([probe.table[0] for probe in twins if probe.name == name])
             remarks.notes.append(f"{files} are named alike but disagree where they overlap, so each is its own sensor.")
-    for level in range(6):
+    longer = {at: _longer_names(probe, at + 1) for at, probe in enumerate(firsts) if not probe.listed}
+    for choices in zip(*longer.values(), strict=True):
         counts = Counter(map(same_name, names))
-        for at, probe in enumerate(firsts):
-            if counts[same_name(names[at])] > 1 and not probe.listed:
-                file, sheet = probe.table
-                prefix = (probe.logger, sheet, probe.serial.split(" ")[0], stem(file), f"{file} {sheet}", str(at + 1))[
-                    level
-                ]
-                stands_alone = probe.name in (probe.logger, ONLY_SENSOR) and level in (1, 3, 4)
-                names[at] = (
-                    probe.name
-                    if prefix in ("", probe.name)
-                    else prefix.strip()
-                    if stands_alone
-                    else f"{prefix.strip()} {probe.name}"
-                )
+        for at, name in zip(longer, choices, strict=True):
+            if counts[same_name(names[at])] > 1:
+                names[at] = name
     return names
+
+
+def _longer_names(probe: Probe, number: int) -> list[str]:
+    """Names to try in turn, for as long as it shares its own with another sensor."""
+    file, sheet = probe.table
+
+    def after(prefix: str) -> str:
+        return probe.name if prefix in ("", probe.name) else f"{prefix} {probe.name}"
+
+    def instead(place: str) -> str:
+        named_after_file = probe.name in (probe.logger, ONLY_SENSOR)
+        return place if place and named_after_file else after(place)
+
+    serial = probe.serial.partition(" ")[0]
+    whole = f"{file} {sheet}".strip()
+    return [after(probe.logger), instead(sheet), after(serial), instead(stem(file)), instead(whole), after(str(number))]
 
 
 def _joined(channels: list[Channel], sensor: str, repeated: Counter[tuple[str, ...]], remarks: Remarks) -> Channel:
     """Readings that repeat are counted once. Of those that conflict, all are kept, and the first will be used."""
     first = channels[0]
-    times, values = (np.concatenate(arrays) for arrays in zip(*((c.times, c.values) for c in channels), strict=True))
+    times = np.concatenate([channel.times for channel in channels])
+    values = np.concatenate([channel.values for channel in channels])
     order = np.lexsort((np.isnan(values), times)) if (times[1:] <= times[:-1]).any() else slice(None)
     times, values = times[order], values[order]
-    is_new = np.concatenate([[True], times[1:] != times[:-1]])[: len(times)]
-    leader = values[np.flatnonzero(is_new)[np.cumsum(is_new) - 1]]
-    conflicts = ~is_new & (np.abs(values - leader) > _SAME_READING)
+    is_new = np.ones(len(times), bool)
+    is_new[1:] = times[1:] != times[:-1]
+    first_at_time = values[np.flatnonzero(is_new)[np.cumsum(is_new) - 1]]
+    conflicts = ~is_new & (np.abs(values - first_at_time) > _SAME_READING)
     files = tuple(dict.fromkeys(file for channel in channels for file in channel.files))
     if first.variable == AIR and (count := int((~is_new & ~conflicts & ~np.isnan(values)).sum())):
         repeated[files] += count
     if first.variable == AIR and len(channels) == 1:
-        _refuse_mixture(first, times[conflicts], np.abs(values - leader)[conflicts])
+        _refuse_mixture(first, times[conflicts], np.abs(values - first_at_time)[conflicts])
     if conflicts.any() and (first.variable == AIR or (sensor == SITE_WIDE and len(files) > 1)):
         at = int(conflicts.argmax())
         when = f"{pd.Timestamp(times[at])}{' UTC' if first.zone else ''}"
         hint = "" if first.zone or len(files) > 1 else " If the clocks went back then, set `timezone` in site.toml."
         remarks.notes.append(
             f"{listed(files)}: {int(conflicts.sum()):,} readings of {sensor or first.variable!r} conflict with "
-            f"another at the same time, first at {when} ({leader[at]:g} and {values[at]:g}). "
+            f"another at the same time, first at {when} ({first_at_time[at]:g} and {values[at]:g}). "
             f"The first of each was used.{hint}"
         )
     kept = is_new | conflicts

@@ -1,6 +1,7 @@
 """What a file's name says about its logger and its contents."""
 
 import re
+from functools import lru_cache
 from pathlib import PurePosixPath
 
 from thermafield.io.loggers import vocabulary
@@ -24,6 +25,7 @@ _CHANGES_BETWEEN_DOWNLOADS = re.compile(
     ),
     re.IGNORECASE,
 )
+_LOOSE_PUNCTUATION = re.compile(r"(?<=[-_ ])[-_ ~]+|[(（][-_ ~]*[)）]")
 _SAYS_NOTHING = any_word(
     "readings? log logs loggers? exports? downloads? history table sheet* temps? temperatures? raw"
 )
@@ -34,12 +36,11 @@ def stem(file: str) -> str:
     return clean_name(_SUFFIXES.sub("", PurePosixPath(file).name))
 
 
+@lru_cache(maxsize=1024)
 def logger_name(file: str) -> str:
     """The part of a file's name, or else of its folder's, that stays the same from one download to the next."""
     for part in (stem(file), *reversed(PurePosixPath(file).parent.parts)):
-        name = re.sub(r"(?<=[-_ ])[-_ ~]+|[(（][-_ ~]*[)）]", "", _CHANGES_BETWEEN_DOWNLOADS.sub("", part)).strip(
-            "-_ ~./"
-        )
+        name = _LOOSE_PUNCTUATION.sub("", _CHANGES_BETWEEN_DOWNLOADS.sub("", part)).strip("-_ ~./")
         if name and not _SAYS_NOTHING.fullmatch(words_of(name)):
             return clean_name(name)
     return ""

@@ -4,21 +4,23 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
+from thermafield.core.units import in_celsius
 from thermafield.core.wording import listed
 from thermafield.io.channel import SITE_WIDE, Channel
 from thermafield.io.loggers import vocabulary
-from thermafield.io.loggers.celsius import in_celsius
 from thermafield.io.loggers.context import LeftOut, Remarks, setting
 from thermafield.io.loggers.listing import Listing
-from thermafield.io.loggers.meaning import AIR, UNKNOWN, without_unit
+from thermafield.io.loggers.meaning import AIR, without_unit
 from thermafield.io.loggers.names import logger_name, stem
-from thermafield.io.loggers.roles import AT_EACH_SENSOR, Role, own_name
+from thermafield.io.loggers.roles import AT_EACH_SENSOR, Role, air_of, own_name
 from thermafield.io.loggers.series import Series
 from thermafield.io.table.cells import Table, shown
 from thermafield.io.table.words import same_name
 
 ONLY_SENSOR = "inside"
 """For a logger that neither its file nor its folder names."""
+_WHOLE_DEGREES_APART = 0.6
+"""°C by which one reading can differ from itself, rounded in two units."""
 
 
 @dataclass(eq=False)
@@ -51,18 +53,11 @@ def gather_probes(
     """`blank` has what all the table's channels share. What belongs to no sensor goes to a probe without a name."""
     roles = _without_twins(roles, units)
     leading = [one for one, role in roles.items() if role.variable == AIR or (role.variable and role.is_sensor)]
+    with_key: dict[str | None, list[Series]] = {}
+    for one in leading:
+        with_key.setdefault(one.key, []).append(one)
     alone = len(leading) == 1
-    probes = {
-        one: _probe(
-            one,
-            roles[one],
-            alone,
-            sum(other.key == one.key for other in leading) == 1 if one.key else alone,
-            table,
-            listing,
-        )
-        for one in leading
-    }
+    probes = {one: _probe(one, roles[one], alone, len(with_key[one.key]) == 1, table, listing) for one in leading}
     by_place = {(_key(one), one.meaning.place): probe for one, probe in reversed(probes.items())}
     site = Probe(SITE_WIDE, table=(table.file, table.sheet))
     keyed: dict[str, Probe] = {}
@@ -71,7 +66,7 @@ def gather_probes(
             if one.has_readings:
                 remarks.left_out.append(LeftOut(table.file, one.name, role.reason))
             continue
-        owner = probes.get(one) or _owner(one, role, probes, by_place)
+        owner = probes.get(one) or _owner(one, role, probes, by_place, with_key.get(one.key, []))
         if owner is None and _key(one):
             owner = keyed.setdefault(_key(one), Probe(_key(one), listing.by_name(_key(one)), table=site.table))
         channel = _channel(one, role, units[one], blank, table, remarks)
@@ -98,6 +93,7 @@ def _key(one: Series) -> str:
 
 
 def _probe(one: Series, role: Role, alone: bool, only_of_key: bool, table: Table, listing: Listing) -> Probe:
+    """`alone` says that it is the table's only probe, and `only_of_key` that no other has its key."""
     if one.key == "" and one.has_readings:
         raise table.error("Some rows have a temperature and name no sensor.", "Fill in the sensor, or delete them.")
     label = without_unit(one.label) or one.label
@@ -117,28 +113,25 @@ def _probe(one: Series, role: Role, alone: bool, only_of_key: bool, table: Table
             f"sensors.csv gives this file for {listing.by_file(table.file)!r}, and it has several temperatures.",
             f"Add the `channel`, such as {one.name!r}.",
         )
-    serial = (
-        one.serial
-        and not one.key
-        and (one.serial if alone else f"{one.serial} {one.meaning.place or same_name(label)}")
-    )
-    return Probe(name, known_as, serial or "", logger, (table.file, table.sheet))
+    serial = "" if one.key else one.serial
+    if serial and not alone:
+        serial = f"{serial} {one.meaning.place or same_name(label)}"
+    return Probe(name, known_as, serial, logger, (table.file, table.sheet))
 
 
 def _owner(
-    one: Series, role: Role, probes: dict[Series, Probe], by_place: dict[tuple[str, str], Probe]
+    one: Series, role: Role, probes: dict[Series, Probe], by_place: dict[tuple[str, str], Probe], siblings: list[Series]
 ) -> Probe | None:
-    """The probe with the same words in its label, or else the only one."""
-    if role.variable.startswith("outside_") or (
-        role.variable not in AT_EACH_SENSOR and len(probes) > 1 and not one.key
-    ):
+    """The probe with the same words in its label, or else the only one. `siblings` lead the probes with its key."""
+    belongs_to_the_house = role.variable not in AT_EACH_SENSOR and len(probes) > 1 and not one.key
+    if belongs_to_the_house or role.variable.startswith("outside_"):
         return None
     if (place := (_key(one), one.meaning.place)) in by_place and (any(place) or len(probes) == 1):
         return by_place[place]
-    siblings = [other for other in probes if other.key == one.key]
-    if len(siblings) == 1 and one.meaning.says(vocabulary.OUTSIDE) <= siblings[0].meaning.says(vocabulary.OUTSIDE):
-        return probes[siblings[0]]
-    return None
+    if len(siblings) != 1:
+        return None
+    lies_apart = one.meaning.says(vocabulary.OUTSIDE) and not siblings[0].meaning.says(vocabulary.OUTSIDE)
+    return None if lies_apart else probes[siblings[0]]
 
 
 def _channel(one: Series, role: Role, unit: str, blank: Channel, table: Table, remarks: Remarks) -> Channel:
@@ -152,14 +145,7 @@ def _channel(one: Series, role: Role, unit: str, blank: Channel, table: Table, r
         remarks.notes.append(
             f"{table.file}, row {row}: {shown(one.garbled[1])} is not a number, and is taken as missing."
         )
-    said = one.meaning.quantity if not role.is_sensor else UNKNOWN
-    is_temperature = (
-        role.variable.endswith(AIR)
-        or role.variable == vocabulary.DEW_POINT
-        or said == AIR
-        or (said in vocabulary.NOT_AIR and bool(one.meaning.unit))
-    )
-    is_temperature = is_temperature and one.meaning.unit in ("", "C", "F", "K")
+    is_temperature = _is_temperature(one, role)
     return replace(
         blank,
         variable=role.variable,
@@ -171,24 +157,31 @@ def _channel(one: Series, role: Role, unit: str, blank: Channel, table: Table, r
     )
 
 
+def _is_temperature(one: Series, role: Role) -> bool:
+    """Of the air or of anything else."""
+    by_role = role.variable.endswith(AIR) or role.variable == vocabulary.DEW_POINT
+    by_label = one.meaning.quantity == AIR or (one.meaning.quantity in vocabulary.NOT_AIR and bool(one.meaning.unit))
+    return one.meaning.may_be_degrees and (by_role or (by_label and not role.is_sensor))
+
+
 def _without_twins(roles: dict[Series, Role], units: dict[Series, str]) -> dict[Series, Role]:
     """Some exports give each reading in both °C and °F."""
-    air = [one for one, role in roles.items() if role.variable == AIR and one.has_readings]
-    celsius = [one for one in air if units[one] == "C"]
-    twins = [
-        one
-        for one in air
-        if units[one] != "C"
-        and any(
-            other.times is one.times and np.allclose(in_celsius(one.values, units[one]), other.values, 0, 0.6, True)
-            for other in celsius
+
+    def repeats(one: Series, other: Series) -> bool:
+        return other.times is one.times and np.allclose(
+            in_celsius(one.values, units[one]), other.values, rtol=0, atol=_WHOLE_DEGREES_APART, equal_nan=True
         )
-    ]
+
+    air = [one for one in air_of(roles) if one.has_readings]
+    celsius = [one for one in air if units[one] == "C"]
+    twins = [one for one in air if units[one] != "C" and any(repeats(one, other) for other in celsius)]
     return roles | dict.fromkeys(twins, Role("", reason="it repeats another column in another unit"))
 
 
 def _unused(variable: str, site: Probe) -> str:
     taken = {channel.variable for channel in site.channels} | {AIR}
-    return next(
-        name for count in range(1, len(taken) + 2) if (name := f"{variable}_{count}".removesuffix("_1")) not in taken
-    )
+    name, count = variable, 1
+    while name in taken:
+        count += 1
+        name = f"{variable}_{count}"
+    return name

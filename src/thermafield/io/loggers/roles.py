@@ -6,7 +6,6 @@ from fnmatch import fnmatchcase
 
 import numpy as np
 
-from thermafield.core.arrays import Floats
 from thermafield.core.errors import InputError, did_you_mean
 from thermafield.core.file_options import FileOptions
 from thermafield.core.wording import listed
@@ -25,6 +24,8 @@ _FOLLOWS_FROM_OTHERS = (words.DEW_POINT, words.FELT, words.DERIVED, words.SET_PO
 _PLACEHOLDER = any_word("(?:field|column|col|value|val|data|unnamed|var|v)_?[0-9]{0,4}")
 _SAME_HOUSE = 12.0
 """Degrees by which a sensor's median may differ from the others' before its column may hold something else."""
+_MOST_APART = 0.2
+"""The share of the columns that may."""
 
 
 @dataclass(frozen=True)
@@ -45,32 +46,46 @@ class Role:
 def assign_roles(
     series: list[Series], table: Table, contents: Meaning, listing: Listing, options: FileOptions
 ) -> dict[Series, Role]:
-    """`contents` is what the file's name says that it holds."""
-    roles = {one: role for one in series if (role := _stated_role(one, table.file, contents, listing, options))}
+    """`contents` is what the file's name says that it holds.
+
+    What the user states counts first, then the labels that name a temperature, and last the names that mean nothing.
+    """
+    stated = {one: role for one in series if (role := _stated_role(one, table.file, contents, listing, options))}
     filled = [one for one in series if one.has_readings or one.garbled]
-    listed_columns = [one for one, role in roles.items() if role.sensor in listing.names and one.key is None]
+    listed_columns = [one for one, role in stated.items() if listing.has_sensor(role.sensor) and one.key is None]
     unlisted = {one for one in filled if listed_columns and one.key is None and not listing.has_channel(one.name)}
-    is_settled = any(role.variable == AIR and _chosen(one, options) for one, role in roles.items())
-    roles = _air_by_label([one for one in filled if one.meaning.quantity == AIR], unlisted, contents) | roles
+    roles = _air_by_label([one for one in filled if one.meaning.quantity == AIR], unlisted, contents) | stated
+
     unknown = [one for one in filled if one not in roles and _could_be_a_sensor(one)]
-    air = [one for one, role in roles.items() if role.variable == AIR]
-    if listing.names:
-        roles |= {
-            one: Role(_variable_of(contents), is_sensor=True)
-            for one in _known_from_listing(unknown, air, table.file, listing)
-        }
-    elif contents.quantity:
-        roles |= {one: Role(_variable_of(contents), is_sensor=True) for one in unknown}
-    elif not is_settled and not contents.says(words.OUTSIDE) and _look_like_sensors(unknown, air, series):
-        roles |= {one: Role(AIR, is_sensor=True, assumed=True) for one in unknown}
-    air = [one for one, role in roles.items() if role.variable == AIR]
-    tidy = not air or any(same_name(one.label) == AIR or one.meaning.quantity != AIR for one in air)
-    tidy = tidy or not all(listing.has_channel(one.name) for one in listed_columns)
+    air_is_chosen = any(role.variable == AIR and _chosen(one, options) for one, role in stated.items())
+    if listing.names or contents.quantity:
+        sensors = _known_from_listing(unknown, air_of(roles), table.file, listing) if listing.names else unknown
+        roles |= dict.fromkeys(sensors, Role(_variable_of(contents), is_sensor=True))
+    elif not air_is_chosen and not contents.says(words.OUTSIDE) and _look_like_sensors(unknown, air_of(roles), series):
+        roles |= dict.fromkeys(unknown, Role(AIR, is_sensor=True, assumed=True))
+
+    named_by_hand = not all(listing.has_channel(one.name) for one in listed_columns)
+    tidy = named_by_hand or not _has_makers_labels(air_of(roles))
     return {one: roles.get(one) or _other_role(one, tidy) for one in series}
+
+
+def air_of(roles: dict[Series, Role]) -> list[Series]:
+    return [one for one, role in roles.items() if role.variable == AIR]
+
+
+def _has_makers_labels(air: list[Series]) -> bool:
+    """Such as "Temp Out (°C)", where a table of one's own has sensors' names or plain "temperature"."""
+    return bool(air) and all(one.meaning.quantity == AIR and same_name(one.label) != AIR for one in air)
 
 
 def own_name(label: str) -> str:
     return re.sub(r"\W+", "_", same_name(without_unit(label))).strip("_")[:100] or "unnamed"
+
+
+def is_all_unclear(roles: dict[Series, Role]) -> bool:
+    """Whether the readings have only labels such as "field1", so that any of them might be a sensor."""
+    kept = [one for one, role in roles.items() if role.variable and not role.is_sensor]
+    return bool(kept) and all(_PLACEHOLDER.fullmatch(words_of(one.label)) for one in kept)
 
 
 def unclear_columns(series: list[Series], file: str, options: FileOptions) -> InputError:
@@ -108,11 +123,10 @@ def _stated_role(one: Series, file: str, contents: Meaning, listing: Listing, op
         return Role("", reason="site.toml leaves it out") if chosen == "skip" else Role(chosen, sensor)
     if sensor is None or (one.key is not None and not one.has_readings):
         return None
-    if meaning.unit not in ("", "C", "F", "K") or (meaning.evidence == "unit" and meaning.quantity != AIR):
-        return Role(
-            meaning.quantity if meaning.quantity in AT_EACH_SENSOR else "", sensor, True, "it is no temperature"
-        )
-    return Role(_variable_of(contents) if not by_channel and not meaning.unit else AIR, sensor, True)
+    if not meaning.may_be_degrees or (meaning.evidence == "unit" and meaning.quantity != AIR):
+        variable = meaning.quantity if meaning.quantity in AT_EACH_SENSOR else ""
+        return Role(variable, sensor, is_sensor=True, reason="it is no temperature")
+    return Role(AIR if by_channel or meaning.unit else _variable_of(contents), sensor, is_sensor=True)
 
 
 def _variable_of(contents: Meaning) -> str:
@@ -122,16 +136,17 @@ def _variable_of(contents: Meaning) -> str:
 
 
 def _air_by_label(air: list[Series], site_wide: set[Series], contents: Meaning) -> dict[Series, Role]:
+    """Of the series that are labelled as temperatures, those that measure the air, each probe once."""
     roles = {}
-    plain = [one for one in air if not one.meaning.says(words.EXTREME)]
+    plain = {one for one in air if not one.meaning.says(words.EXTREME)}
     places = {(one.key, _anywhere(one.meaning.place)) for one in plain if not one.meaning.says(words.HIGH_OR_LOW)}
     sampled = {
         (one.key, one.meaning.place)
         for one in plain
         if not (one.meaning.says(words.AVERAGE) or one.meaning.says(words.HIGH_OR_LOW))
     }
-    named = any(one.meaning.evidence == "word" for one in plain)
-    named_air = any(one.meaning.says(words.AIR) and not one.named_by_key for one in plain)
+    any_named = any(one.meaning.evidence == "word" for one in plain)
+    any_named_air = any(one.meaning.says(words.AIR) and not one.named_by_key for one in plain)
     for one in air:
         meaning = one.meaning
         is_probe = any(meaning.says(pattern) for pattern in (words.AIR, words.INSIDE, words.OUTSIDE, words.CHANNEL))
@@ -141,7 +156,7 @@ def _air_by_label(air: list[Series], site_wide: set[Series], contents: Meaning) 
             roles[one] = Role("", reason="it is an interval's highest or lowest value")
         elif meaning.says(words.AVERAGE) and (one.key, meaning.place) in sampled:
             roles[one] = Role("", reason="it is an average of another column")
-        elif not is_probe and not one.named_by_key and (named_air or (named and meaning.evidence == "unit")):
+        elif not is_probe and not one.named_by_key and (any_named_air or (any_named and meaning.evidence == "unit")):
             roles[one] = Role("", reason="nothing says that it is the air's temperature", doubtful=True)
         elif one in site_wide:
             variable = "outside_temperature" if meaning.says(words.OUTSIDE) else own_name(one.label)
@@ -189,21 +204,17 @@ def _look_like_sensors(unknown: list[Series], air: list[Series], series: list[Se
 
 
 def _agree(series: list[Series]) -> bool:
-    """A sensor that sends nothing but a fault code has no say."""
-    typical = {one: typical_values(one) for one in series}
-    heard = [one for one in series if len(typical[one]) or np.nanmin(one.values) < np.nanmax(one.values)]
-    medians = np.array([typical[one][len(typical[one]) // 2] if len(typical[one]) else np.inf for one in heard])
-    if not len(medians):
-        return True
-    apart = np.abs(medians - np.sort(medians)[(len(medians) - 1) // 2].clip(max=1e9)) > _SAME_HOUSE
-    return bool(apart.mean() <= 0.2)
-
-
-def typical_values(one: Series) -> Floats:
-    """A sorted sample, without fault codes."""
-    values = one.values[:: max(1, len(one.values) // 300) | 1].copy()
-    values = values if np.isfinite(values).any() else one.values
-    return np.sort(values[(values > -100) & (values < 990) & (values != 85) & (values != 185)])
+    """A sensor that sends nothing but one fault code has no say, and one that is always out of range disagrees."""
+    medians = np.array([one.typical(0.5) for one in series if len(one.typical_values)])
+    out_of_range = sum(
+        1 for one in series if not len(one.typical_values) and np.nanmin(one.values) < np.nanmax(one.values)
+    )
+    apart = (
+        np.count_nonzero(np.abs(medians - np.quantile(medians, 0.5, method="lower")) > _SAME_HOUSE)
+        if len(medians)
+        else 0
+    )
+    return apart + out_of_range <= _MOST_APART * (len(medians) + out_of_range)
 
 
 def _other_role(one: Series, tidy: bool) -> Role:

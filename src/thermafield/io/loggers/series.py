@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -18,6 +19,8 @@ from thermafield.io.loggers.zones import to_utc
 from thermafield.io.table.cells import Column, Words
 from thermafield.io.table.numbers import Numbers, read_numbers
 from thermafield.io.table.words import clean_name
+
+_SAMPLE = 300
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,9 +45,21 @@ class Series:
     def name(self) -> str:
         return self.key if self.key and self.named_by_key else f"{self.key or ''} {self.label}".strip()
 
-    @property
+    @cached_property
     def has_readings(self) -> bool:
-        return not (np.isnan(self.values[:20]).all() and np.isnan(self.values).all())
+        return not np.isnan(self.values).all()
+
+    @cached_property
+    def typical_values(self) -> Floats:
+        """A sorted sample, without fault codes."""
+        # An odd stride keeps out of step with the day, and with loggers that fill every other row.
+        values = self.values[:: max(1, len(self.values) // _SAMPLE) | 1]
+        values = values if np.isfinite(values).any() else self.values
+        return np.sort(values[(values > -100) & (values < 990) & (values != 85) & (values != 185)])
+
+    def typical(self, share: float) -> float:
+        """The value that this share of the typical ones lie below."""
+        return float(self.typical_values[int(share * len(self.typical_values))])
 
 
 def split_series(timing: Timing, heading: Heading, listing: Listing, options: FileOptions) -> list[Series]:
@@ -54,22 +69,20 @@ def split_series(timing: Timing, heading: Heading, listing: Listing, options: Fi
     in_cells = [found.unit_codes for at, found in measures.items() if found.unit_codes and is_value(labels[at])]
     units = keys.unit or in_cells
     measured = np.zeros(len(timing.times), bool)
-    for found in measures.values() if timing.zone and not timing.in_utc else ():
-        measured |= ~np.isnan(found.values)
+    if timing.zone and not timing.in_utc:
+        for found in measures.values():
+            measured |= ~np.isnan(found.values)
     series = []
     for group in groups(table, [*keys.sensor, *keys.variable, *units]):
         key, variable, unit = (_usual_text(columns, group) for columns in (keys.sensor, keys.variable, units))
         rows, times = _in_order(timing, group, measured, options)
         for at, found in measures.items():
             label = labels[at]
-            takes_unit = is_value(label) or (meaning_of(label.text).quantity, meaning_of(label.text).unit) == (AIR, "")
             series.append(
                 Series(
                     label=variable or label.name,
                     key=key if keys.sensor else None,
-                    meaning=meaning_of(
-                        variable or label.text, unit * takes_unit or label.unit or "".join(found.units[:1])
-                    ),
+                    meaning=meaning_of(variable or label.text, _stated_unit(label, unit, found)),
                     serial=label.serial or keys.serial or heading.serial,
                     times=times,
                     values=np.ascontiguousarray(found.values[rows]),
@@ -91,6 +104,14 @@ def _measures(timing: Timing, labels: list[Label], keys: Keys) -> dict[int, Numb
         if not is_row_number and not (keys.variable and np.isnan(found.values).all()):
             measures[at] = found
     return measures
+
+
+def _stated_unit(label: Label, in_unit_column: str, found: Numbers) -> str:
+    """A column of units speaks of the plain values and of temperatures that state none."""
+    own = meaning_of(label.text)
+    if in_unit_column and (is_value(label) or (own.quantity == AIR and not own.unit)):
+        return in_unit_column
+    return label.unit or next(iter(found.units), "")
 
 
 def _counts_rows(values: Floats) -> bool:

@@ -115,6 +115,11 @@ OUTSIDE = any_word(
     "out outside outdoors? tout rhout tempout exterior exterieure? esterna aussen* buiten* venk* ute weather",
     "室外 棚外 外気 屋外",
 )
+OUTDOORS_BY_NAME = re.compile(
+    r"(?:outside|outdoors?|exterior|exterieur|esterno|aussen|draussen|buiten|venku|室外|棚外|屋外)"
+    r"(?: ?(?:air|thermometer|hygrometer|sensor|logger|probe|reference|ref|fuhler|[0-9]+))*"
+)
+"""Whole names that people give a logger. A maker's "Outdoor Temperature" is none, and nor is "outside wall"."""
 INSIDE = any_word("in inside indoors? tin tempin interior interieure? interna* innen* binnen* kas*", "室内 棚内")
 CHANNEL = any_word("ch channel kanal ka probe sensor sonde fuhler capteur ext external extra no port", "通道 探头")
 FILLER = any_word(

@@ -85,10 +85,18 @@ class Table:
     def only(self, rows: Ints | Bools | slice) -> Self:
         return replace(self, columns=[column[rows] for column in self.columns], rows=self.rows[rows])
 
+    @property
+    def where(self) -> str:
+        return f"{self.file}, sheet {self.sheet}" if self.sheet else self.file
+
     def error(self, problem: str, remedy: str = "", at: int | None = None) -> InputError:
         """`at` counts the table's rows from 0."""
-        where = f"{self.file}, sheet {self.sheet}" if self.sheet else self.file
-        return InputError(problem, remedy, where, None if at is None else int(self.rows[at]))
+        return InputError(problem, remedy, self.where, None if at is None else int(self.rows[at]))
+
+
+def rows_by_code(codes: Ints) -> list[Ints]:
+    """The rows that have the code 0, those that have 1, and so on."""
+    return np.split(np.argsort(codes, kind="stable"), np.cumsum(np.bincount(codes))[:-1])
 
 
 def shown(cell: str) -> str:

@@ -12,7 +12,7 @@ from thermafield.io.table.words import words_of
 Span = tuple[int, int]
 """Start and end in the cell's UTF-8 bytes."""
 
-MAX_LENGTH = 70
+_LONGEST_CELL = 70
 ZONE_MINUTES = {
     name: round(hours * 60)
     for hours, names in {
@@ -22,7 +22,7 @@ ZONE_MINUTES = {
     }.items()
     for name in names.split()
 }  # fmt: skip
-UNCLEAR_ZONES = frozenset({"cst", "ist", "ast"})
+_UNCLEAR_ZONES = frozenset({"cst", "ist", "ast"})
 """Each stands for several offsets."""
 
 _MONTHS = (
@@ -70,7 +70,7 @@ class Spelling:
 
 
 def spelling_of(cell: str) -> Spelling | None:
-    return _spelling(cell.translate(_ZEROS)) if len(cell) <= MAX_LENGTH else None
+    return _spelling(cell.translate(_ZEROS)) if len(cell) <= _LONGEST_CELL else None
 
 
 def is_date(cell: str) -> bool:
@@ -86,14 +86,7 @@ def is_time_of_day(cell: str) -> bool:
 
 @lru_cache(maxsize=4096)
 def _spelling(shape: str) -> Spelling | None:
-    rest, clock, offset, sign = shape, [], [], 0
-    if found := _CLOCK.search(shape):
-        clock, end = _groups(found), found.end()
-        meridiem = ""
-        if zone := _OFFSET.match(shape, end):
-            offset, sign, end = _groups(zone)[1:], 1 if zone[1] == "+" else -1, zone.end()
-            meridiem = "".join(re.findall("[AaPp][Mm]", shape[zone.start() : zone.start(1)]))
-        rest = shape[: found.start()] + meridiem.center(end - found.start()) + shape[end:]
+    rest, clock, offset, sign = _without_clock(shape)
     if re.search(r"[^\w\s./,'()-]", rest):
         return None
     words = _words(words_of(rest.replace("0", " ")))
@@ -102,12 +95,14 @@ def _spelling(shape: str) -> Spelling | None:
     month, afternoon, zone_minutes = words
     numbers = _unpacked([found.span() for found in re.finditer("0+", rest)], bool(clock))
     count = 2 if month else 3
+    # Numbers after the date can only be a time of day without colons, as in 14.3.2025 06.30.
     date, extra = numbers[:count], numbers[count:]
     if extra and (clock or len(extra) > 3 or max(map(_length, extra)) > 2):
         return None
     if len(extra) == 1 and afternoon is None and 4 not in map(_length, date):
         return None
-    ordered = _ordered(date, month) if numbers or month or not clock else ([], True)
+    only_a_clock = clock and not numbers and not month
+    ordered = ([], True) if only_a_clock else _ordered(date, month)
     if ordered is None:
         return None
 
@@ -118,6 +113,19 @@ def _spelling(shape: str) -> Spelling | None:
     return Spelling(
         in_bytes(date), settled, month, in_bytes(clock or extra), afternoon, in_bytes(offset), sign, zone_minutes
     )
+
+
+def _without_clock(shape: str) -> tuple[str, list[Span], list[Span], int]:
+    """The shape with blanks for its time of day and offset, the spans of both, and the offset's sign."""
+    clock = _CLOCK.search(shape)
+    if not clock:
+        return shape, [], [], 0
+    end, offset, sign, half_of_day = clock.end(), [], 0, ""
+    if zone := _OFFSET.match(shape, end):
+        end, offset, sign = zone.end(), _groups(zone)[1:], 1 if zone[1] == "+" else -1
+        half_of_day = "".join(re.findall("[AaPp][Mm]", shape[zone.start() : zone.start(1)]))
+    rest = shape[: clock.start()] + half_of_day.center(end - clock.start()) + shape[end:]
+    return rest, _groups(clock), offset, sign
 
 
 def _groups(found: re.Match[str]) -> list[Span]:
@@ -138,7 +146,7 @@ def _words(text: str) -> tuple[int, bool | None, int | None] | None:
             zone_minutes = ZONE_MINUTES[word]
         elif len(word) >= 3 and len(months) == 1:
             month = months[0]
-        elif word not in UNCLEAR_ZONES and (len(word) < 3 or f" {word}" not in f" {_WEEKDAYS}"):
+        elif word not in _UNCLEAR_ZONES and (len(word) < 3 or f" {word}" not in f" {_WEEKDAYS}"):
             return None
     return month, afternoon, zone_minutes
 
@@ -153,6 +161,7 @@ def _unpacked(numbers: list[Span], has_clock: bool) -> list[Span]:
 
 
 def _ordered(date: list[Span], month: int) -> tuple[list[Span], bool] | None:
+    """The date's numbers, year first where their spelling tells the order, and whether it does."""
     lengths = [_length(span) for span in date]
     if len(date) != (2 if month else 3):
         return None

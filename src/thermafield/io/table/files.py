@@ -30,8 +30,8 @@ def read_tables(data: bytes, name: str, encoding: str | None = None) -> list[Tab
 
 def _annotated(text: bytes, name: str) -> Iterator[Table]:
     row = 1
-    for block in re.split(rb"(?<=\n)(?=\r?\n(?:#|,result))", text):
-        yield read_delimited(block, name, first_row=row)
+    for number, block in enumerate(re.split(rb"(?<=\n)(?=\r?\n(?:#|,result))", text), 1):
+        yield replace(read_delimited(block, name, first_row=row), sheet=str(number) if number > 1 else "")
         row += block.count(b"\n")
 
 

@@ -2,7 +2,8 @@
 
 import csv
 import io
-from collections.abc import Mapping
+import re
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -11,6 +12,8 @@ import pandas as pd
 
 from thermafield.core.arrays import Floats
 from thermafield.core.errors import InputError, did_you_mean
+from thermafield.core.units import in_celsius
+from thermafield.core.wording import listed
 from thermafield.io.limits import MAX_COLUMNS, MAX_FILE_BYTES
 from thermafield.io.table.cells import Words, shown
 from thermafield.io.table.dates import NO_OFFSET, NO_TIME, read_dates
@@ -22,6 +25,7 @@ from thermafield.io.table.workbook import is_workbook, read_sheets
 
 _HEADER_WITHIN = 20_000
 """Bytes."""
+_DEGREES = {"c": "C", "celsius": "C", "f": "F", "fahrenheit": "F", "k": "K", "kelvin": "K"}
 _SUMMARIES = ("total", "totals", "sum", "```")
 
 
@@ -62,12 +66,22 @@ class TypedTable:
             return found.values
         factors = np.ones(len(cells))
         for at in np.flatnonzero(np.isfinite(found.values)).tolist():
-            unit = next((unit for unit in sorted(found.units, key=len)[::-1] if cells[at].endswith(unit)), "")
-            unit = same_name(unit or self.units.get(name, ""))
+            in_cell = max((unit for unit in found.units if cells[at].endswith(unit)), key=len, default="")
+            unit = same_name(in_cell or self.units.get(name, ""))
             if unit and unit not in scales:
                 raise self.error(f"{name} is in {shown(unit)}.", f"Give it in {next(iter(scales))}.", at)
             factors[at] = scales.get(unit, 1.0)
         return found.values * factors
+
+    def celsius(self, name: str) -> Floats:
+        """Temperatures in °C, which they are taken to be unless the column or its cells state °F or kelvin."""
+        values = self.numbers(name)
+        stated = {*read_numbers(Words.of(self.text(name)), ".").units, self.units.get(name, "")} - {""}
+        units = {_DEGREES.get(re.sub(r"deg(?:rees?)?|[\W_º]", "", same_name(unit))) for unit in stated} or {"C"}
+        unit = units.pop()
+        if units or unit is None:
+            raise self.error(f"{name} is in {listed(map(shown, sorted(stated)))}.", "Give it all in °C or in °F.", 0)
+        return in_celsius(values, unit)
 
     def times(self, name: str) -> pd.DatetimeIndex:
         """In UTC if the cells have offsets, else as written. NaT for a blank."""
@@ -109,14 +123,16 @@ def read_typed(
         }
         fitting = {at: dict(header) for at, header in headers.items() if needs in dict(header)}
         if fitting:
-            separator, line = max(
-                fitting, key=lambda at: (sum(not is_number(cell) for cell in fitting[at]), at[0] == ",")
-            )
+            separator, line = max(fitting, key=lambda at: (_count_names(fitting[at]), at[0] == ","))
             table = _table(name, headers[separator, line], _rows(text, separator, name), line)
             return table if in_workbook else replace(table, separator=separator)
         seen += [label for header in headers.values() for label, _ in header]
     hint = did_you_mean(needs, seen[:200]).replace("Did you mean", "Is it").replace("?", "? Rename it.")
     raise InputError(f"It has no column called {needs!r}.", hint or "Put the columns' names in its first row.", name)
+
+
+def _count_names(labels: Iterable[str]) -> int:
+    return sum(1 for label in labels if not is_number(label))
 
 
 def _rows(text: bytes, separator: str, name: str) -> list[list[str]]:
@@ -156,7 +172,8 @@ def _table(name: str, header: list[tuple[str, str]], rows: list[list[str]], line
                 problem, "Write decimals with a point, or separate the cells with semicolons.", name, number
             )
         row = (row + [""] * len(labels))[: len(labels)]
-        if not body and not row[0] and not any(character.isdigit() for character in "".join(row)):
+        gives_units = not body and not row[0] and not any(character.isdigit() for character in "".join(row))
+        if gives_units:
             units |= {label: unit.strip("()[]") for label, unit in zip(labels, row, strict=True) if unit.strip("-")}
         else:
             body[number] = row

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from thermafield.core.arrays import Floats, Ints
+from thermafield.core.arrays import Floats, Ints, blocks
 from thermafield.core.clock import local_times
 from thermafield.core.flags import Flag
 from thermafield.quality.arrays import Ranked, by_day, spells
@@ -19,6 +19,7 @@ _SHIFT_HOURS = np.array([hours for hours in range(-12, 13) if hours])
 _SLOW_HOURS = (0.5, 1.0, 2.0, 4.0)
 _FEWEST_DAYS = 2
 _OF_ON_TIME, _OF_BEST_RIVAL, _MOST_UNEXPLAINED = 0.6, 0.8, 0.5
+"""A shift's misfit must be below these shares of that with no shift, of the best rival's, and of all the change."""
 _DAYS_AT_ONCE = 32
 
 
@@ -31,11 +32,8 @@ def find_wrong_clocks(record: Record) -> Iterator[Finding]:
     # The median of the changes, since the change of the median jumps whenever a sensor drops out.
     house = Ranked(np.ascontiguousarray(changes.T))
     templates = _templates(np.where(house.count >= QUORUM, house.median(), 0), per_hour)
-    blocks = (
-        np.s_[:, first : first + _DAYS_AT_ONCE * per_day]
-        for first in range(0, changes.shape[1], _DAYS_AT_ONCE * per_day)
-    )
-    fits = [_misfits(changes[block], templates[block], per_day) for block in blocks]
+    months = blocks(changes.shape[1], 1, _DAYS_AT_ONCE * per_day)
+    fits = [_misfits(changes[:, month], templates[:, month], per_day) for month in months]
     misfit, total = (np.concatenate(parts) for parts in zip(*fits, strict=True))
     shifted, rivals = misfit[..., : len(_SHIFT_HOURS)], misfit[..., len(_SHIFT_HOURS) :]
     clear_days = (shifted < _to_beat(rivals, total)[..., None]).sum(axis=0)
@@ -54,7 +52,7 @@ def _to_beat(rivals: Floats, total: Floats) -> Floats:
 
 
 def _templates(changes: Floats, per_hour: int) -> Floats:
-    """(template, time): the house's changes at each whole shift, and then the rivals."""
+    """(template, time): the house's changes at each whole shift, and then the rivals: on time, nearly so, and slow."""
     length, margin = len(changes), _SHIFT_HOURS.max() * per_hour
     padded, near = np.pad(changes, margin), [0, per_hour // 2, -(per_hour // 2)]
     delayed = [padded[margin - rows :][:length] for rows in (*(_SHIFT_HOURS * per_hour), *near)]
@@ -66,13 +64,13 @@ def _templates(changes: Floats, per_hour: int) -> Floats:
 def _misfits(changes: Floats, templates: Floats, per_day: int) -> tuple[Floats, Floats]:
     """Squares left by each template at its best gain (day, sensor, template), and by none (day, sensor)."""
     own = by_day(changes, per_day, np.nan).transpose(1, 0, 2)
-    present = own == own
+    present = ~np.isnan(own)
     own, patterns = np.where(present, own, 0), by_day(templates, per_day, 0).transpose(1, 2, 0)
     total = np.einsum("dst,dst->ds", own, own)
     explained = (own @ patterns).clip(0) ** 2 / (present.astype(np.float32) @ patterns**2 + 1e-9)
     # A few readings fit anything.
     enough = present.sum(axis=-1) >= per_day / 2
-    return (total[..., None] - explained) * enough[..., None], total * enough
+    return np.where(enough[..., None], total[..., None] - explained, 0), np.where(enough, total, 0)
 
 
 def _days_off(shifted: Floats, rivals: Floats, total: Floats) -> Iterator[tuple[int, int]]:
@@ -81,10 +79,9 @@ def _days_off(shifted: Floats, rivals: Floats, total: Floats) -> Iterator[tuple[
         days = first + (shifted < 0.9 * rivals[:, 0])[first:stop].nonzero()[0]
         if len(days) >= _FEWEST_DAYS and shifted[days].sum() < _to_beat(rivals[days].sum(axis=0), total[days].sum()):
             # The record's first and last day may be too short to judge.
-            yield (
-                (0 if first == 0 and days[0] <= 1 else days[0]),
-                (stop if stop == len(total) <= days[-1] + 2 else days[-1] + 1),
-            )
+            from_the_start = first == 0 and days[0] <= 1
+            to_the_end = stop == len(total) and days[-1] >= len(total) - 2
+            yield (0 if from_the_start else days[0]), (stop if to_the_end else days[-1] + 1)
 
 
 def _finding(record: Record, sensor: int, rows: Ints, hours: int) -> Finding:

@@ -8,11 +8,10 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from thermafield.core.arrays import Bools, Floats, Ints
+from thermafield.core.arrays import Bools, Floats, Ints, carried_forward
 from thermafield.core.flags import Flag
 from thermafield.quality.arrays import Ranked, values_at
 from thermafield.quality.faults.record import QUORUM, Finding, Record
-from thermafield.quality.gaps import fill_from_past
 
 _ROOM = (14.0, 30.0)
 _DRIFT, _STEP = 3.0, 1.0
@@ -21,7 +20,11 @@ _LONGEST_DAYS, _OTHER_DAYS = 7, 7
 _SIDE_BY_SIDE = 0.4
 """°C between the quartiles of loggers that lie together."""
 _UNLIKE = 4.0
+"""°C by which the spell must differ from the same hours of every other day."""
 _SAMPLES = (np.arange(8) + 0.5) / 8
+"""The moments of a spell that are compared, as shares of its length."""
+_SETTLING_HOURS, _SETTLING_RATE = 0.34, 6.0
+"""A logger that was moved takes at most so long to settle, and changes by so many °C an hour meanwhile."""
 
 
 def find_indoors(record: Record) -> Iterator[Finding]:
@@ -36,7 +39,7 @@ class _Start:
     """The start of each sensor's record. Its end is the same thing with time reversed."""
 
     def __init__(self, record: Record, order: slice) -> None:
-        self.record, self.air = record, record.bridged(fill_from_past, order)
+        self.record, self.air = record, record.bridged(carried_forward, order)
         self.consensus = record.consensus()[order]
         self.spread = np.where(record.reporting >= QUORUM, record.spread, np.nan)[order]
 
@@ -67,9 +70,10 @@ class _Start:
         return lengths
 
     def _unlike_its_place(self, sensors: Ints, first: Ints, lengths: Ints) -> Bools:
+        """Arrays are (sensor, sample), and (sensor, sample, day) for the same moments on the following days."""
         per_day, hour = self.record.rows_in(24), self.record.rows_in(1)
         rows = first[:, None] + (lengths[:, None] * _SAMPLES).astype(int)
-        days = -(-lengths // per_day)[:, None, None] + np.arange(_OTHER_DAYS)
+        days = np.ceil(lengths / per_day).astype(int)[:, None, None] + np.arange(_OTHER_DAYS)
         other_rows = rows[..., None] + days * per_day
         own, own_other = self.air[sensors[:, None], rows], values_at(self.air, other_rows, sensors[:, None, None])
         spread, consensus = self.spread[rows], self.consensus[rows]
@@ -101,5 +105,6 @@ class _Start:
 
     def _settled(self, sensor: int, row: int) -> int:
         """The row by which a logger that was moved at `row` has taken on the temperature around it."""
-        settling: Floats = self.air[sensor, row : row + 1 + int(0.34 / self.record.step_hours)]
-        return row + int(np.append(np.abs(np.diff(settling)) > 6 * self.record.step_hours, False).argmin())
+        after: Floats = self.air[sensor, row : row + 1 + int(_SETTLING_HOURS / self.record.step_hours)]
+        settling = np.abs(np.diff(after)) > _SETTLING_RATE * self.record.step_hours
+        return row + int(np.append(settling, False).argmin())

@@ -7,14 +7,14 @@ from functools import cached_property
 import numpy as np
 import xarray as xr
 
-from thermafield.core.arrays import Floats, Ints
+from thermafield.core.arrays import Floats, Ints, blocks
 from thermafield.core.flags import Flag
 from thermafield.quality.arrays import Ranked
 from thermafield.quality.limits import COLDEST, HOTTEST, name_impossible
 
 QUORUM = 3
 """Sensors that it takes to outvote one."""
-_FRAMES_AT_ONCE = 4096
+_CELLS_AT_ONCE = 200_000
 
 
 @dataclass(frozen=True)
@@ -38,8 +38,8 @@ class Record:
         self.flags = np.zeros(self.air.shape, np.uint8)
         self.sensors: int = len(self.recorded)
         self.length: int = len(times)
-        for first in range(0, self.length, _FRAMES_AT_ONCE):
-            self._admit(slice(first, first + _FRAMES_AT_ONCE))
+        for frames in blocks(self.length, self.sensors, _CELLS_AT_ONCE):
+            self._admit(frames)
         self.reporting = np.zeros(self.length, np.int64)
         """How many sensors are in good standing in each frame."""
         self.middle, self.spread = np.full((2, self.length), np.nan, np.float32)
@@ -61,8 +61,9 @@ class Record:
     @cached_property
     def outside(self) -> Floats:
         variable = self.readings.variables.get("outside_temperature")
-        known = variable is not None and variable.dims == ("time",)
-        return variable.values if variable is not None and known else np.full(self.length, np.nan)
+        if variable is None or variable.dims != ("time",):
+            return np.full(self.length, np.nan)
+        return variable.values
 
     def bridged(self, fill: Callable[[Floats, int], Floats], order: slice = slice(None)) -> Floats:
         """`air[:, order]`, in which `fill` closes the frames between the readings of loggers slower than the axis."""
@@ -89,6 +90,7 @@ class Record:
         self._summarise(touched.nonzero()[0])
 
     def _admit(self, frames: slice) -> None:
+        """Copies the recorded values to `air`, and flags those that no air can have."""
         values = self.recorded[:, frames]
         impossible = (values <= COLDEST) | (values >= HOTTEST)
         if impossible.any():
@@ -97,12 +99,12 @@ class Record:
         self.air[:, frames] = values
 
     def _summarise(self, rows: Ints) -> None:
-        if self.sensors == 1:
-            self.middle[rows] = self.air[0, rows]
-            self.reporting[rows] = ~np.isnan(self.middle[rows])
+        if self.sensors == 1:  # as in most forecasts, which have no time for sorting
+            self.middle[:], self.reporting[:] = self.air[0], ~np.isnan(self.air[0])
+        if self.sensors <= 1:
             return
-        for first in range(0, len(rows) if self.sensors else 0, _FRAMES_AT_ONCE):
-            frames = rows[first : first + _FRAMES_AT_ONCE]
+        for block in blocks(len(rows), self.sensors, _CELLS_AT_ONCE):
+            frames = rows[block]
             ranked = Ranked(self.air.T[frames])
             self.reporting[frames], self.middle[frames] = ranked.count, ranked.median()
             self.spread[frames] = ranked.from_top(0.25) - ranked.from_bottom(0.25)

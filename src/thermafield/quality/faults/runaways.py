@@ -10,16 +10,19 @@ import numpy as np
 from thermafield.core.arrays import Bools, Floats, Ints
 from thermafield.core.flags import Flag
 from thermafield.quality.arrays import Ranked, spells
-from thermafield.quality.faults.record import Finding, Record
+from thermafield.quality.faults.record import QUORUM, Finding, Record
 
 _FAR, _ALONE = 12.0, 6.0
 """°C from the house's median, and from the nearest other reading."""
-_BEYOND_DOUBT = 30.0
-_BELOW_OUTSIDE = 8.0
+_BEYOND_DOUBT, _BELOW_OUTSIDE = 30.0, 8.0
+"""°C from the house that need no further evidence, and °C below the air outside that no open door explains."""
 _STILL_AWAY = 6.0
+"""°C from the house, within which a sensor has at the latest come back."""
 
 
 def find_runaways(record: Record) -> Iterator[Finding]:
+    if record.sensors < QUORUM:
+        return
     consensus = record.consensus()
     if np.isnan(consensus).all():
         return
@@ -45,9 +48,9 @@ def _contradicted(record: Record, sensor: int, rows: Ints, departure: Floats) ->
     alone = np.fmin.reduce(np.abs(frames - own[:, None]), axis=1) > _ALONE
     distance = np.abs(departure) - 2 * scatter
     below_outside = record.outside[rows] - own
-    too_warm = (distance > _BEYOND_DOUBT) | (alone & (distance > _FAR))
-    too_cold = np.where(np.isnan(below_outside), distance > _BEYOND_DOUBT, too_warm & (below_outside > _BELOW_OUTSIDE))
-    return np.where(departure > 0, too_warm, too_cold)
+    too_far = (distance > _BEYOND_DOUBT) | (alone & (distance > _FAR))
+    too_cold = np.where(np.isnan(below_outside), distance > _BEYOND_DOUBT, too_far & (below_outside > _BELOW_OUTSIDE))
+    return np.where(departure > 0, too_far, too_cold)
 
 
 def _whole_spells(away: Floats, proven: Bools, past_only: bool) -> Bools:

@@ -10,20 +10,22 @@ from thermafield.core.flags import Flag
 from thermafield.quality.arrays import Ranked, values_at
 from thermafield.quality.faults.record import Finding, Record
 
-_WITNESSED, _ALONE = 5.0, 10.0
+_HEIGHT_WITNESSED, _HEIGHT_ALONE = 5.0, 10.0
 """Least height in °C, with and without other sensors to contradict it."""
 _RISE_WITNESSED, _RISE_ALONE, _FALL = 8.0, 20.0, 30.0
 """The same without hindsight. A fall may be a frost, so only one that no air could make is doubted."""
 _TIMES_USUAL_CHANGE = 4.0
 _LONGEST_MINUTES, _MOST_READINGS = 15, 3
 _NEARBY = np.arange(1, 7)
+_USUAL_FROM_TOP = 0.35
+"""Where the usual change ranks among those nearby."""
+_MOST_OF_IT, _PART_OF_IT = 0.6, 0.35
+"""Shares of a jump: that which it must make in one step, and that by which another sensor counts as sharing it."""
 
 
 def find_spikes(record: Record) -> Iterator[Finding]:
-    widest, least = (
-        int(np.clip(_LONGEST_MINUTES / 60 / record.step_hours, 1, _MOST_READINGS)),
-        _WITNESSED * _slowness(record),
-    )
+    widest = int(np.clip(_LONGEST_MINUTES / 60 / record.step_hours, 1, _MOST_READINGS))
+    least = _HEIGHT_WITNESSED * _slowness(record)
     for sensor, rows, changes in _histories(record):
         for width in range(1, widest + 1):
             # The way out and the way back differ by twice a spike's height, whatever slope it stands on.
@@ -43,7 +45,9 @@ def find_leaps(record: Record) -> Iterator[Finding]:
 
 def _histories(record: Record) -> Iterator[tuple[int, Ints, Floats]]:
     """Each sensor, its rows, and its changes from one of them to the next."""
-    for sensor in range(record.sensors if record.length > 1 else 0):
+    if record.length < 2:
+        return
+    for sensor in range(record.sensors):
         rows = record.rows_of(sensor)
         values = record.air[sensor].take(rows)
         yield sensor, rows, values[1:] - values[:-1]
@@ -72,23 +76,25 @@ def _excursions(record: Record, sensor: int, rows: Ints, entries: Ints, width: i
     heights = height(record.air[sensor], entries)
     path = changes[entries[:, None] + np.arange(-1, width)]
     came_back = np.abs(path.sum(axis=1)) <= 0.6 * np.abs(heights)
-    at_once = np.minimum(path[:, 0] * heights, -path[:, -1] * heights) >= 0.6 * heights**2
+    at_once = np.minimum(path[:, 0] * heights, -path[:, -1] * heights) >= _MOST_OF_IT * heights**2
     unbroken = rows[entries + width] - rows[entries - 1] <= width + max(2, record.rows_in(2))
-    likely: Bools = came_back & at_once & unbroken & (np.abs(heights) >= _WITNESSED * slowness)
+    likely: Bools = came_back & at_once & unbroken & (np.abs(heights) >= _HEIGHT_WITNESSED * slowness)
     entries, heights = entries[likely], heights[likely]
     if not len(entries):
         return entries
     around = np.concatenate([-1 - _NEARBY, width - 1 + _NEARBY])
-    usual = Ranked(np.abs(values_at(changes, entries[:, None] + around))).from_top(0.35)
+    usual = Ranked(np.abs(values_at(changes, entries[:, None] + around))).from_top(_USUAL_FROM_TOP)
     # A sensor that sputters is never calm. In an even house its jumps count all the same, but not its returns.
     consensus = record.consensus()[rows[entries]]
     usual = np.where(np.isnan(consensus), usual, np.minimum(usual, record.spread[rows[entries]]))
     returning = (record.air[sensor, rows[entries]] - consensus) / heights < 0.3
     witnesses, sharing = _testimony(sensor, height(record.air, entries), heights)
     # Air cannot go that far and back within minutes at so few places: two loggers glitched at once.
-    glitch = (np.abs(heights) >= _ALONE) & (record.step_hours * 60 <= _LONGEST_MINUTES) & (sharing < 0.1 * witnesses)
+    glitch = (
+        (np.abs(heights) >= _HEIGHT_ALONE) & (record.step_hours * 60 <= _LONGEST_MINUTES) & (sharing < 0.1 * witnesses)
+    )
     witnessed, shared = witnesses > 0, (sharing > 0) & ~glitch
-    least = np.fmax(np.where(witnessed, _WITNESSED, _ALONE) * slowness, _times_usual(witnessed) * usual)
+    least = np.fmax(np.where(witnessed, _HEIGHT_WITNESSED, _HEIGHT_ALONE) * slowness, _times_usual(witnessed) * usual)
     spiked: Bools = ~shared & ~returning & (np.abs(heights) >= least)
     return entries[spiked]
 
@@ -100,12 +106,12 @@ def _leaps(record: Record, sensor: int, rows: Ints, entries: Ints) -> Ints:
     # Measured from two readings back as well, so that the return from a spike is not taken for another.
     leap, from_earlier = moves[sensor], own[rows[entries]] - own[rows[(entries - 2).clip(0)]]
     size = np.minimum(np.abs(leap), from_earlier * np.sign(leap))
-    usual = Ranked(np.abs(values_at(changes, entries[:, None] - 1 - _NEARBY))).from_top(0.35)
+    usual = Ranked(np.abs(values_at(changes, entries[:, None] - 1 - _NEARBY))).from_top(_USUAL_FROM_TOP)
     witnessed, shared = (count > 0 for count in _testimony(sensor, moves, leap))
     least = np.where(leap < 0, _FALL, np.where(witnessed, _RISE_WITNESSED, _RISE_ALONE)) * _slowness(record)
     unbroken = rows[entries] - rows[entries - 1] <= max(2, record.rows_in(1))
     off_house = (own[rows[entries]] - record.middle[rows[entries]]) * np.sign(leap)
-    rejoined = witnessed & (off_house < _WITNESSED)
+    rejoined = witnessed & (off_house < _HEIGHT_WITNESSED)
     leapt: Bools = unbroken & ~shared & ~rejoined & (size >= np.fmax(least, _times_usual(witnessed) * usual))
     return entries[leapt]
 
@@ -117,4 +123,4 @@ def _times_usual(witnessed: Bools) -> Floats:
 def _testimony(sensor: int, moves: Floats, own: Floats) -> tuple[Ints, Ints]:
     """For each of the sensor's moves: how many other sensors were looking, and how many moved along with it."""
     shares = np.delete(moves, sensor, axis=0) / own
-    return np.isfinite(shares).sum(axis=0), (shares >= 0.35).sum(axis=0)
+    return np.isfinite(shares).sum(axis=0), (shares >= _PART_OF_IT).sum(axis=0)

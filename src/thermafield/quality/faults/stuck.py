@@ -19,17 +19,22 @@ _LEAST_MOVE, _GRAINS = 1.0, 4
 _TIMES_USUAL_RUN = 5
 _UNWITNESSED_READINGS, _UNWITNESSED_HOURS = 12, 12.0
 _FINE_GRAIN, _LIVELY_DAY = 0.2, 3.0
+"""°C. With no witness, the sensor's steps must be this fine, and the day before must have moved this far."""
 _ZERO_CLIFF = 5.0
+_RECENT_STEPS, _RECENT_RUNS = 24, 3
 
 
 def find_stuck(record: Record) -> Iterator[Finding]:
     fewest = max(_FEWEST_READINGS, record.rows_in(_FEWEST_HOURS))
-    for sensor in range(record.sensors if record.length > 1 else 0):
+    if record.length < 2:
+        return
+    for sensor in range(record.sensors):
         rows = record.rows_of(sensor)
         values = record.air[sensor].take(rows)
         if not record.past_only and not values.all():
             yield Finding(sensor, rows[_false_zeros(values)], Flag.FAULT_CODE)
-        if len(values) < fewest or not (values[fewest - 1 :] == values[: len(values) - fewest + 1]).any():
+        may_have_runs = len(values) >= fewest and (values[fewest - 1 :] == values[: 1 - fewest]).any()
+        if not may_have_runs:
             continue
         edges = _run_edges(values)
         runs = (np.diff(edges) >= fewest).nonzero()[0]
@@ -51,15 +56,14 @@ def _false_zeros(values: Floats) -> Bools:
 
 
 def _judge_runs(record: Record, sensor: int, rows: Ints, edges: Ints, runs: Ints, fewest: int) -> Iterator[Finding]:
+    """`runs` are those of `edges` that last `fewest` readings or more."""
     levels = record.air[sensor, rows[edges[:-1]]]
     grain = _grain(levels, runs)
     needed = np.maximum(_LEAST_MOVE, _GRAINS * grain)
     starts, stops = edges[runs], edges[runs + 1]
-    bounds = np.column_stack([rows[starts], rows[stops - 1] + 1]).ravel()
-    middle = np.append(record.middle, np.nan)
-    house_moved = (np.fmax.reduceat(middle, bounds) - np.fmin.reduceat(middle, bounds))[::2]
-    # The median of a pair moves half as far as the one that works.
+    house_moved = _range_within(record.middle, rows[starts], rows[stops - 1] + 1)
     shortest = np.maximum(fewest, _TIMES_USUAL_RUN * _usual_run(edges, runs))
+    # The median of a pair moves half as far as the one that works.
     witnessed = (house_moved >= needed / 2) & (stops - starts >= shortest)
     if not record.past_only:
         # A sensor that comes unstuck jumps to catch up. One that creeps in and out of a value was working.
@@ -78,17 +82,25 @@ def _judge_runs(record: Record, sensor: int, rows: Ints, edges: Ints, runs: Ints
             yield Finding(sensor, spell[proven:] if record.past_only else spell, Flag.STUCK)
 
 
+def _range_within(series: Floats, starts: Ints, stops: Ints) -> Floats:
+    """Highest less lowest of each `series[start:stop]`."""
+    bounds, padded = np.column_stack([starts, stops]).ravel(), np.append(series, np.nan)
+    # `reduceat` also works out the stretches in between, which are every second one.
+    ranges: Floats = (np.fmax.reduceat(padded, bounds) - np.fmin.reduceat(padded, bounds))[::2]
+    return ranges
+
+
 def _grain(levels: Floats, runs: Ints) -> Floats:
     """The sensor's resolution, as the smallest of the steps that it took shortly before each run."""
     steps = np.append(0.5, np.abs(np.diff(levels)))
-    grain: Floats = steps[(runs[:, None] - np.arange(24)).clip(0)].min(axis=1).clip(max=1.0)
+    grain: Floats = steps[(runs[:, None] - np.arange(_RECENT_STEPS)).clip(0)].min(axis=1).clip(max=1.0)
     return grain
 
 
 def _usual_run(edges: Ints, runs: Ints) -> Ints:
     """How long the sensor held its last few values. A sheltered one creeps, whatever the others do."""
     lengths = np.append(1, np.diff(edges))
-    return np.sort(lengths[(runs[:, None] - np.arange(3)).clip(0)], axis=1)[:, 1]
+    return np.sort(lengths[(runs[:, None] - np.arange(_RECENT_RUNS)).clip(0)], axis=1)[:, _RECENT_RUNS // 2]
 
 
 def _outrun_at(record: Record, spell: Ints, needed: float) -> int:

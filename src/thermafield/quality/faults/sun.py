@@ -16,6 +16,7 @@ from thermafield.quality.arrays import Ranked, by_day
 from thermafield.quality.faults.record import QUORUM, Finding, Record
 
 _BUMP, _WIDEST_HOURS = 3.0, 5.0
+"""A bump's least height in °C, and its greatest width."""
 _LIT = 2.0
 """°C above the hours on either side, from which a reading within a bump counts as heated."""
 _MORE_THAN_SUN = 25.0
@@ -45,16 +46,17 @@ def _in_season(record: Record, departures: Floats, daylight: Bools, first: int) 
     typical[failing] = np.nan
     if not (typical > _BUMP / 2).any():
         return
-    width = record.rows_in(_WIDEST_HOURS) | 1
-    bumps = np.nan_to_num(typical - _without_bumps(typical, width)) * daylight
+    width = record.rows_in(_WIDEST_HOURS) // 2 * 2 + 1
+    bumps = np.where(daylight, np.nan_to_num(typical - _without_bumps(typical, width)), 0)
     # Warm air reaches the neighbours too; a sunbeam may catch two sensors at once, but hardly three.
-    own_bumps = bumps - np.sort(bumps, axis=0)[-3 if record.sensors >= 2 * QUORUM else -2]
-    bumps *= typical > _BUMP / 2
-    change = np.nan_to_num(typical - np.roll(typical, record.rows_in(0.5), axis=1)) * daylight
+    own_bumps = bumps - _nth_highest(bumps, 3 if record.sensors >= 2 * QUORUM else 2)
+    bumps = np.where(typical > _BUMP / 2, bumps, 0)
+    change = np.where(daylight, np.nan_to_num(typical - np.roll(typical, record.rows_in(0.5), axis=1)), 0)
     sharp = np.minimum(change.max(axis=1), -change.min(axis=1)) >= _BUMP
     levels = np.nan_to_num(typical)
-    lead = levels - np.sort(levels, axis=0)[-2]
-    hottest_by_day = ((lead * daylight).max(axis=1) >= _BUMP) & ((lead * ~daylight).max(axis=1) < _BUMP / 2)
+    lead = levels - _nth_highest(levels, 2)
+    day_lead, night_lead = (lead.max(axis=1, where=hours, initial=0) for hours in (daylight, ~daylight))
+    hottest_by_day = (day_lead >= _BUMP) & (night_lead < _BUMP / 2)
     sunlit = (np.minimum(own_bumps, bumps).max(axis=1) >= _BUMP) & (sharp | hottest_by_day)
     for sensor in sunlit.nonzero()[0]:
         own = departures[sensor].ravel()
@@ -64,6 +66,11 @@ def _in_season(record: Record, departures: Floats, daylight: Bools, first: int) 
     for sensor in (hottest_by_day & ~sunlit).nonzero()[0]:
         note = "is far warmer than every other sensor by day only. Its readings are used; check that no sun reaches it."
         yield Finding(int(sensor), np.empty(0, int), Flag.SUN, note)
+
+
+def _nth_highest(by_sensor: Floats, rank: int) -> Floats:
+    values: Floats = np.sort(by_sensor, axis=0)[-rank]
+    return values
 
 
 def _without_bumps(series: Floats, width: int) -> Floats:
