@@ -31,7 +31,7 @@ SURVEY_AGAIN = (
     "It is time to survey again."
 )
 PATTERN_DID_NOT_LAST = (
-    "What the survey showed did not hold well on its own later days, so the places without a sensor "
+    "What the survey showed did not hold well on days that were held back from it, so the places without a sensor "
     "are mostly estimated in the simple way."
 )
 

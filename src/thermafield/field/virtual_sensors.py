@@ -23,7 +23,10 @@ _SEASON_DOUBT = 0.6
 _AGEING = 0.15
 """Errors grow as this power of the time since the survey, since crops grow and screens move."""
 _MOST_AGEING = 1.5
-_FEWEST_OWN_ERRORS = 10
+_CORRECTION_VARIANCE = 0.3
+"""The further the answer lies from the simple one, the less sure it is: this share of the square counts as variance."""
+_OWN_SHARE, _FEWEST_OWN_ERRORS = 0.35, 10
+"""How far a sensor's interval follows its own errors and not those of all, once it has so many."""
 _SEEN_SHARES = (0.005, 0.995)
 """The quantiles of the survey's conditions between which it speaks for them."""
 
@@ -54,8 +57,8 @@ class VirtualSensors:
         precision = pattern.precision_by_distance
         self._kriging = -np.linalg.solve(precision[np.ix_(gone, gone)], precision[np.ix_(gone, ~gone)]).T
         self._apart = (precision / np.diag(precision))[:, gone]
-        features = self._features(survey.filled, survey.circumstances, survey.rows)
-        frames, measured = survey.filled[survey.rows], survey.measured[survey.rows][:, gone]
+        self._deviation = np.linalg.norm(inverse_root(pattern.precision[np.ix_(gone, gone)]), axis=0)
+        features, frames = self._features(survey.filled, survey.circumstances, survey.rows), survey.filled[survey.rows]
         self._limits = {
             name: np.nanquantile(features[name], _SEEN_SHARES, axis=0)
             for name in ("level", "weather")
@@ -63,36 +66,52 @@ class VirtualSensors:
         }
         self._days = np.unique(survey.circumstances.day[survey.rows])
 
-        early, later = slice(2 * len(frames) // 3), slice(2 * len(frames) // 3, None)
-        rivals = self._rivals(self._learn(_rows(features, early), frames[early]), _rows(features, later), frames[later])
-        truth = np.where(measured[later], frames[later][:, gone], np.nan)
+        tried, rivals = self._try_on_both_ends(features, frames)
+        truth = np.where(survey.measured[np.ix_(survey.rows[tried], gone)], frames[np.ix_(tried, gone)], np.nan)
         self._blend = _best_blend(rivals, truth)
-        self._scale = self._calibrated(frames[later], np.tensordot(self._blend, rivals, 1), truth)
+        values = np.tensordot(self._blend, rivals, 1)
+        self._scale = _calibrated((values - truth) / (self._difficulty(frames[tried], values) * self._deviation))
         self._analogues = self._learn(features, frames)
 
     @property
     def learnt_share(self) -> float:
-        """How much of the answer is learnt. The rest is the simple answer, which did better on later frames."""
+        """How much of the answer is learnt. The rest is the simple answer, which did better on unseen frames."""
         return float(self._blend[0])
 
     def estimate(self, filled: Floats, circumstances: Circumstances, rows: Ints) -> Estimates:
         """For some rows of complete (time, sensor) readings, of which only the kept sensors' are used."""
-        features, frames = self._features(filled, circumstances, rows), filled[rows]
-        days, rivals = circumstances.day[rows], self._rivals(self._analogues, features, frames)
-        calendar = np.sort((self._days % DAYS_A_YEAR + DAYS_A_YEAR * np.arange(-1, 2)[:, None]).ravel())
-        other_season = _distance_to(calendar, days % DAYS_A_YEAR) / _SEASON_DAYS
+        features, frames, days = self._features(filled, circumstances, rows), filled[rows], circumstances.day[rows]
+        simple = self._start(frames)
+        correction = np.tensordot(self._blend, self._rivals(self._analogues, features, frames), 1) - simple
+        other_season = self._days_from_survey_season(days) / _SEASON_DAYS
         doubt = _SEASON_DOUBT * np.minimum(other_season, 1)[:, None] ** 2
-        values = (1 - doubt) * np.tensordot(self._blend, rivals, 1) + doubt * self._start(frames)
+        values = simple + (1 - doubt) * correction
+
         novelty = np.maximum(other_season, self._beyond_survey(features))
-        # The frames that set the scale lay, on average, a sixth of the survey after those that were learnt from.
+        # The frames that set the scale lay, on average, a sixth of the survey from those that were learnt from.
         ageing = np.clip((_distance_to(self._days, days) / (len(self._days) / 6)) ** _AGEING, 1, _MOST_AGEING)
-        widening = self._unrest(frames, values) * ageing * np.hypot(1, novelty / 2)
-        return Estimates(values, np.outer(widening, self._scale), novelty)
+        scale = np.outer(ageing * np.hypot(1, novelty / 2), self._scale) * self._difficulty(frames, values)
+        # A correction that either holds or does not has a variance of its own.
+        either_way = doubt * (1 - doubt) * np.square(correction / self._deviation)
+        return Estimates(values, np.sqrt(np.square(scale) + either_way), novelty)
+
+    def _try_on_both_ends(self, features: Features, frames: Floats) -> tuple[Ints, Floats]:
+        """The survey's first and last third, and the `_rivals` for each as learnt from the other two thirds.
+
+        One end alone may have been unusually calm.
+        """
+        first, middle, last = np.split(np.arange(len(frames)), [len(frames) // 3, 2 * len(frames) // 3])
+        rivals = []
+        for tried, learnt_from in ((first, np.r_[middle, last]), (last, np.r_[first, middle])):
+            analogues = self._learn(_rows(features, learnt_from), frames[learnt_from])
+            rivals.append(self._rivals(analogues, _rows(features, tried), frames[tried]))
+        return np.r_[first, last], np.concatenate(rivals, axis=1)
 
     def _features(self, filled: Floats, circumstances: Circumstances, rows: Ints) -> Features:
         return describe_conditions(filled, ~self._gone, circumstances, self._weather, rows)
 
     def _simple(self, frames: Floats) -> tuple[Floats, Floats]:
+        """Kriging from the kept sensors, and their plain mean."""
         kept = frames[:, ~self._gone]
         kriged = kept @ self._kriging
         return kriged, np.broadcast_to(kept.mean(axis=1, keepdims=True), kriged.shape)
@@ -110,21 +129,21 @@ class VirtualSensors:
         return np.array([learnt - _SMOOTHING * self._whole(frames, learnt) @ self._apart, *self._simple(frames)])
 
     def _whole(self, frames: Floats, values: Floats) -> Floats:
+        """The frames, with these values for the sensors that are gone."""
         whole = frames.copy()
         whole[:, self._gone] = values
         return whole
 
-    def _unrest(self, frames: Floats, values: Floats) -> Floats:
-        return self._pattern.unrest(self._whole(frames, values))
+    def _difficulty(self, frames: Floats, values: Floats) -> Floats:
+        """(row, sensor) how much harder than usual each value is to estimate, as a factor on its error."""
+        unrest = self._pattern.unrest(self._whole(frames, values))[:, None]
+        correction = (values - self._start(frames)) / self._deviation
+        difficulty: Floats = np.sqrt(np.square(unrest) + _CORRECTION_VARIANCE * np.square(correction))
+        return difficulty
 
-    def _calibrated(self, frames: Floats, values: Floats, truth: Floats) -> Floats:
-        """For each sensor, the factor on the pattern's standard deviation that the later frames ask for."""
-        deviation = np.linalg.norm(inverse_root(self._pattern.precision[np.ix_(self._gone, self._gone)]), axis=0)
-        errors = (values - truth) / np.outer(self._unrest(frames, values), deviation)
-        overall = scale_to_hold(errors)
-        own = np.where(np.isfinite(errors).sum(axis=0) >= _FEWEST_OWN_ERRORS, scales_to_hold(errors), overall)
-        scale: Floats = np.sqrt((own**2 + overall**2) / 2)
-        return scale
+    def _days_from_survey_season(self, days: Floats) -> Floats:
+        in_year = np.sort(self._days % DAYS_A_YEAR)
+        return _distance_to(np.r_[in_year - DAYS_A_YEAR, in_year, in_year + DAYS_A_YEAR], days % DAYS_A_YEAR)
 
     def _beyond_survey(self, features: Features) -> Floats:
         """How far it is colder or warmer than the survey ever was, in quarters of the range that it saw."""
@@ -138,6 +157,14 @@ class VirtualSensors:
         return furthest
 
 
+def _calibrated(errors: Floats) -> Floats:
+    """For each sensor, the factor on its spread that (row, sensor) standardised errors ask for."""
+    overall = scale_to_hold(errors)
+    own = np.where(np.isfinite(errors).sum(axis=0) >= _FEWEST_OWN_ERRORS, scales_to_hold(errors), overall)
+    scale: Floats = np.sqrt(_OWN_SHARE * own**2 + (1 - _OWN_SHARE) * overall**2)
+    return scale
+
+
 def _distance_to(marks: Floats, values: Floats) -> Floats:
     """From each value to the nearest of the sorted marks."""
     following = np.searchsorted(marks, values)
@@ -146,7 +173,7 @@ def _distance_to(marks: Floats, values: Floats) -> Floats:
     return distance
 
 
-def _rows(features: Features, rows: slice) -> Features:
+def _rows(features: Features, rows: Ints) -> Features:
     return {name: group[rows] for name, group in features.items()}
 
 
