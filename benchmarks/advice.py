@@ -1,9 +1,12 @@
-"""Cold spots and sensor placement on the simulated house: honesty, speed and memory.
+"""Cold spots and sensor placement: honesty, speed and memory. All but `hidden` is on the simulated house.
 
-Usage: python benchmarks/advice.py [intervals] [spacing] [exhaustive] [kept] [speed] [memory]
+Usage: python benchmarks/advice.py [intervals] [spacing] [exhaustive] [kept] [speed] [memory] [hidden]
+
+`hidden` needs the real records, in the folder that THERMAFIELD_DATA names.
 """
 
 import multiprocessing
+import os
 import sys
 import tempfile
 import time
@@ -18,8 +21,13 @@ import xarray as xr
 
 import thermafield as tf
 from thermafield.advice.crop import crop_of
+from thermafield.advice.draws import COLD, DRAWS, HEAT, Simulator
+from thermafield.advice.extreme_search import ExtremeSearch
+from thermafield.advice.schedule import Schedule
 from thermafield.advice.surveyed import Surveyed, survey_rows
+from thermafield.core.arrays import mean_of_known
 from thermafield.core.clock import day_numbers
+from thermafield.core.schema import DEFAULT_ACCURACY, has_positions, positions
 from thermafield.quality.checks import usable
 from thermafield.simulate.house import Simulation, simulate
 from thermafield.simulate.layout import SITE, grid_sensors
@@ -64,6 +72,42 @@ def intervals() -> list[dict]:
                 }
             )
     return rows
+
+
+def extremes_with_hidden_sensors(readings: xr.Dataset, kept: np.ndarray) -> list[dict]:
+    """Each period's extreme among all the sensors' places, simulated from those kept, against the real one."""
+    seen, truth, places = readings.isel(sensor=kept), usable(readings), positions(readings)
+    surface = tf.reconstructor("auto").fit(seen).surface(seen, places)
+    level, simulator = mean_of_known(usable(seen)), Simulator(surface, seen, places)
+    schedule = Schedule.of(seen, np.isfinite(usable(seen)).sum(axis=1) >= 3)
+    level[np.setdiff1d(np.arange(len(level)), schedule.rows)] = np.nan
+    noise = np.random.default_rng(0).normal(0, DEFAULT_ACCURACY / 2, DRAWS)
+    found = []
+    for name, sign in (("minimum", COLD), ("maximum", HEAT)):
+        periods = ExtremeSearch(sign, schedule, level, len(places)).periods
+        for rows in periods[:: 1 + len(periods) // 60]:
+            estimate = np.where(np.isnan(truth[rows]), np.nan, surface.estimate(rows))
+            real = np.nanmin(np.where(np.isnan(estimate), np.nan, sign * truth[rows]))
+            peak = rows.start + np.nanargmin(sign * level[rows])
+            draws, _ = simulator.extremes(np.fmin.reduce(sign * estimate), sign, rows, peak)
+            low, high = np.quantile(draws + noise, (0.05, 0.95))
+            found.append(
+                {"extreme": name, "held": low <= real <= high, "truth beyond": real < low, "width": high - low}
+            )
+    return found
+
+
+def hidden() -> list[dict]:
+    """On real records, with a half or two thirds of the sensors hidden at random, twelve times over."""
+    rows, rng = [], np.random.default_rng(1)
+    for folder in sorted(Path(os.environ.get("THERMAFIELD_DATA", "../shared/data"), "spatial").iterdir()):
+        readings = tf.check(tf.read(folder))
+        readings = readings.isel(sensor=np.isfinite(usable(readings)).any(axis=0))
+        count = readings.sizes["sensor"]
+        for share in [1 / 2, 1 / 3] * 6 if has_positions(readings) else []:
+            kept = np.sort(rng.choice(count, max(5, int(share * count)), replace=False))
+            rows += [{"record": folder.name, **row} for row in extremes_with_hidden_sensors(readings, kept)]
+    return pd.DataFrame(rows).groupby(["record", "extreme"], as_index=False).mean().to_dict("records")
 
 
 def spacing() -> list[dict]:
@@ -171,6 +215,6 @@ def memory() -> list[dict]:
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (intervals, spacing, exhaustive, kept, speed, memory)}
+    parts = {part.__name__: part for part in (intervals, spacing, exhaustive, kept, speed, memory, hidden)}
     for name in sys.argv[1:] or parts:
-        print(f"\n{name} (simulated house)\n{pd.DataFrame(parts[name]()).round(3).to_string(index=False)}", flush=True)
+        print(f"\n{name}\n{pd.DataFrame(parts[name]()).round(3).to_string(index=False)}", flush=True)

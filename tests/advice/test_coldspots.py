@@ -6,7 +6,6 @@ import pandas as pd
 import pytest
 
 import thermafield as tf
-from thermafield.advice import coldspots as coldspots_module
 from thermafield.advice.crop import crop_of
 from thermafield.advice.frame import extreme_draws
 from thermafield.core.clock import day_numbers, is_night
@@ -40,12 +39,12 @@ def test_maps_equal_those_from_the_whole_field(readings, model, found):
 
 
 def test_one_draw_of_errors_for_a_night_agrees_with_simulating_every_frame(readings, model, found):
-    every_frame = pd.DataFrame(extreme_draws(readings, model)).groupby(day_numbers(readings, 12)).min()
+    every_frame = pd.DataFrame(extreme_draws(readings, model)).groupby(day_numbers(readings, 12)).min()[:-1]
     assert np.abs(every_frame.median(axis=1).to_numpy() - found.cold.daily.temperature).mean() < 0.1
 
 
 def test_the_answer_does_not_depend_on_how_the_points_are_chunked(readings, model, found, monkeypatch):
-    monkeypatch.setattr(coldspots_module, "POINTS_AT_ONCE", 700)
+    monkeypatch.setattr("thermafield.advice.crop.POINTS_AT_ONCE", 700)
     chunked = tf.coldspots(readings, below=6.0, above=25.0, model=model)
     assert np.allclose(chunked.cold.daily.temperature, found.cold.daily.temperature, atol=1e-3)
     assert chunked.cold.spot.place == found.cold.spot.place
@@ -77,7 +76,7 @@ def test_the_cold_corner_still_shows_after_its_logger_is_gone(house, cli, tmp_pa
 
 
 def test_daily_minimum_counts_are_those_of_the_real_readings(readings, found):
-    lowest = pd.DataFrame(usable(readings)).groupby(day_numbers(readings, 12)).min()
+    lowest = pd.DataFrame(usable(readings)).groupby(day_numbers(readings, 12)).min()[:-1]
     assert found.sensors.days_coldest.tolist() == lowest.eq(lowest.min(axis=1), axis=0).sum().tolist()
 
 
@@ -87,7 +86,7 @@ def test_the_interval_holds_the_true_minimum_on_most_nights():
         house = simulate(7, seed=seed)
         nights = tf.coldspots(house.readings).cold.daily
         air = house.true_field(crop_of(house.readings).points).min(axis=1)
-        truth = pd.Series(air).groupby(day_numbers(house.readings, 12)).min().to_numpy()
+        truth = pd.Series(air).groupby(day_numbers(house.readings, 12)).min().to_numpy()[: len(nights)]
         held += list((nights.low <= truth) & (truth <= nights.high))
     assert 0.8 <= np.mean(held) <= 0.98
 

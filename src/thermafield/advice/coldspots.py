@@ -10,23 +10,22 @@ import pandas as pd
 import xarray as xr
 
 from thermafield.advice.crop import Crop, crop_of
-from thermafield.advice.draws import DRAWS
+from thermafield.advice.draws import DRAWS, Simulator
+from thermafield.advice.extreme_search import ExtremeSearch
 from thermafield.advice.extremes import ColdSpots, Extremes, Record, Spot
-from thermafield.advice.measured import Measured, coverage_of, fitted
+from thermafield.advice.measured import Measured, fitted, known_and_working
 from thermafield.advice.places import Interval, Place, landmarks, place_at, sensor_place, sensor_table, why_no_map
 from thermafield.advice.schedule import Schedule
-from thermafield.advice.standing import days_holding_extreme, stands_out
-from thermafield.advice.tally import POINTS_AT_ONCE, Hunt, Tally
-from thermafield.core.arrays import Floats, Ints, Times, mean_of_known
+from thermafield.advice.standing import extreme_readings, stands_out, times_most_extreme
+from thermafield.advice.tally import Limits, Tally
+from thermafield.core.arrays import Floats, Ints, mean_of_known
 from thermafield.core.errors import InputError, ThermafieldWarning
 from thermafield.core.geometry import Spacing
 from thermafield.core.progress import track
-from thermafield.core.schema import site_of
+from thermafield.core.schema import AXES, sensor_names, site_of
 from thermafield.core.wording import listed
 from thermafield.field.base import Reconstructor
 from thermafield.quality.checks import checked
-
-__all__ = ["ColdSpots", "Extremes", "Record", "Spot", "coldspots"]
 
 _STAND_INS = ("auto", "idw")
 """Tried in turn when a map is flawed. The last averages the readings, so it cannot overshoot."""
@@ -34,6 +33,16 @@ _LEVEL_MAPS = ("mean", "layer-mean")
 _TOLERATED_OVERSHOOTS = 0.1
 _NEIGHBOURHOOD = 1 / 8
 """Of the crop's diagonal."""
+_UNITS = {
+    "lowest": "degC",
+    "highest": "degC",
+    "night_offset": "K",
+    "day_offset": "K",
+    "hours_below": "h",
+    "hours_above": "h",
+    "degree_days": "K d",
+}
+NEVER_TOGETHER = "No two sensors report at the same time, so places cannot be compared."
 
 
 def coldspots(
@@ -49,6 +58,9 @@ def coldspots(
     `below` and `above` are thresholds in °C, by default the site's. `model` is a fitted reconstructor or a method's
     name. Minima and maxima are those of the air, from conditional simulation, so they allow for the places where no
     sensor hangs. With no positions, or one sensor, the answer is about the sensors.
+
+    The result has `cold` and `heat`, each with its `spot`, `record` and `daily` table; `maps`, `sensors` and
+    `layers`; and `sentences()`.
     """
     readings = checked(readings)
     site = site_of(readings)
@@ -56,36 +68,51 @@ def coldspots(
     above = site.thresholds.heat if above is None else above
     if not np.isfinite([below, above]).all():
         raise InputError("A threshold must be a finite number of °C.")
-    known, working = coverage_of(readings, model)
-    schedule = Schedule.of(readings, known.sum(axis=1) > 0)
-    start_tally = partial(Tally, schedule, below=below, above=above, base=site.crop.base_temperature)
+    known, working = known_and_working(readings, model)
+    reporting = known.sum(axis=1)
+    schedule = Schedule.of(readings, reporting > 0)
     no_map = why_no_map(readings, working)
     values_per_cell = len(schedule.rows) + 2 * DRAWS * len(np.unique(schedule.date[schedule.rows]))
     crop = None if no_map else crop_of(readings, spacing, cost_per_cell=values_per_cell)
 
-    has_gaps = (known.sum(axis=1)[schedule.rows] < working.sum()).any()
+    has_gaps = (reporting[schedule.rows] < working.sum()).any()
     method = fitted(model, readings) if crop or has_gaps else None
     measured = Measured.of(readings, method, only=working)
+    start_tally = partial(
+        Tally, schedule, Limits(below, above, site.crop.base_temperature), mean_of_known(measured.values)
+    )
     at_sensors = start_tally(np.zeros(len(working), int))
-    at_sensors.add(measured, slice(0, len(working)))
+    at_sensors.add(measured, slice(0, len(working)), None if crop else Simulator(measured, readings, None))
     if crop and method:
         method, tally, notes = _sound_map(readings, method, crop, measured, start_tally)
         named = landmarks(readings, working)
-        view = _View(tally, crop.weights, crop.points, cache(lambda point: place_at(named, crop.points[point])))
+        places = _Places(tally, crop.weights, crop.points, cache(lambda point: place_at(named, crop.points[point])))
     else:
-        view = _View(at_sensors, working / working.sum(), None, partial(sensor_place, readings))
+        places = _Places(at_sensors, working / working.sum(), None, partial(sensor_place, readings))
         notes = [no_map] if no_map else []
 
-    times = readings.variables["time"].values
-    cold, heat = (
-        view.extremes(hunt, times, threshold, stands_out(hunt, measured, working))
-        for hunt, threshold in ((view.tally.cold, below), (view.tally.heat, above))
-    )
+    remembers_others = working.sum() > known.any(axis=0).sum()
+    compares_places = bool(reporting.max() > 1 or remembers_others)
+    if working.sum() > 1 and not compares_places:
+        notes.append(NEVER_TOGETHER)
+
+    def findings_for(search: ExtremeSearch, threshold: float) -> tuple[Extremes, Ints]:
+        own = extreme_readings(search, measured, known)
+        has_spot = compares_places and stands_out(search, measured, working)
+        found = Extremes(
+            places.record(search, readings, own),
+            places.spot(search) if has_spot else None,
+            places.daily(search, readings, threshold),
+        )
+        return found, times_most_extreme(own[search.counted])
+
+    cold, days_coldest = findings_for(places.tally.cold, below)
+    heat, days_warmest = findings_for(places.tally.heat, above)
     sensors = sensor_table(
         readings,
-        **{name: np.where(working, values, np.nan) for name, values in view.exposure(at_sensors).items()},
-        days_coldest=days_holding_extreme(at_sensors.cold, measured, known),
-        days_warmest=days_holding_extreme(at_sensors.heat, measured, known),
+        **{name: np.where(working, values, np.nan) for name, values in places.exposure(at_sensors).items()},
+        days_coldest=days_coldest,
+        days_warmest=days_warmest,
         measured=known.sum(axis=0) / len(schedule.rows),
     )
     return ColdSpots(
@@ -93,31 +120,22 @@ def coldspots(
         heat=heat,
         below=below,
         above=above,
-        night_mean=view.mean_of(view.tally.night.mean),
-        day_mean=view.mean_of(view.tally.day.mean),
-        maps=_maps(view, crop, cold, heat) if crop else None,
+        frost=site.thresholds.frost,
+        night_mean=places.mean_of(places.tally.night.mean),
+        day_mean=places.mean_of(places.tally.day.mean),
+        maps=_maps(places, crop, cold, heat) if crop else None,
         sensors=sensors,
-        layers=_layers(view.tally, crop, schedule),
+        layers=_layers(places.tally, crop, schedule),
         method=method.name if method else None,
         has_nights=schedule.has_nights,
+        compares_places=compares_places,
         timezone=readings.attrs.get("timezone"),
         notes=[*(method.notes_on(readings) if method else []), *notes, *_mostly_estimated(sensors)],
     )
 
 
-_UNITS = {
-    "lowest": "degC",
-    "highest": "degC",
-    "night_offset": "K",
-    "day_offset": "K",
-    "hours_below": "h",
-    "hours_above": "h",
-    "degree_days": "K d",
-}
-
-
 @dataclass(frozen=True)
-class _View:
+class _Places:
     """A tally of the crop's points, or of the sensors, with what it takes to name and average them."""
 
     tally: Tally
@@ -130,10 +148,10 @@ class _View:
         return float(np.average(values[known], weights=self.weights[known])) if known.any() else np.nan
 
     def exposure(self, tally: Tally) -> dict[str, Floats]:
-        """What each point of a tally went through, measured against this view's house mean."""
+        """What each point of a tally went through, measured against the mean of these places."""
         return {
-            "lowest": tally.cold.record,
-            "highest": -tally.heat.record,
+            "lowest": tally.cold.at_points,
+            "highest": -tally.heat.at_points,
             "night_offset": tally.night.mean - self.mean_of(self.tally.night.mean),
             "day_offset": tally.day.mean - self.mean_of(self.tally.day.mean),
             "hours_below": tally.hours_below,
@@ -141,39 +159,51 @@ class _View:
             "degree_days": tally.degree_days,
         }
 
-    def extremes(self, hunt: Hunt, times: Times, threshold: float, has_spot: bool) -> Extremes:
-        worst = int(hunt.estimate.argmin())
-        overall = Interval.of_draws(hunt.sign * hunt.draws.min(axis=0))
-        record = Record(overall, times[hunt.row[worst]], self.place(int(hunt.point[worst])))
-        draws = hunt.draws[hunt.counted]
-        middle, low, high = np.quantile(hunt.sign * draws, (0.5, 0.05, 0.95), axis=1)
-        places = [self.place(int(point)) for point in hunt.point[hunt.counted]]
-        daily = pd.DataFrame(
+    def record(self, search: ExtremeSearch, readings: xr.Dataset, extreme_readings: Floats) -> Record:
+        period, by_sensor = int(search.estimate.argmin()), np.fmin.reduce(extreme_readings)
+        sensor = int(np.nanargmin(by_sensor))
+        return Record(
+            temperature=Interval.of_draws(search.sign * search.draws.min(axis=0)),
+            time=readings.variables["time"].values[search.row[period]],
+            place=self.place(int(search.point[period])),
+            reading=float(search.sign * by_sensor[sensor]),
+            sensor=sensor_names(readings)[sensor],
+        )
+
+    def daily(self, search: ExtremeSearch, readings: xr.Dataset, threshold: float) -> pd.DataFrame:
+        counted = search.counted
+        draws, places = search.draws[counted], [self.place(int(point)) for point in search.point[counted]]
+        middle, low, high = np.quantile(search.sign * draws, (0.5, 0.05, 0.95), axis=1)
+        return pd.DataFrame(
             {
-                "date": hunt.dates[hunt.counted].astype("datetime64[D]"),
-                "time": times[hunt.row[hunt.counted]],
+                "date": search.dates[counted].astype("datetime64[D]"),
+                "time": readings.variables["time"].values[search.row[counted]],
                 "temperature": middle,
                 "low": low,
                 "high": high,
-                "chance": (draws < hunt.sign * threshold).mean(axis=1),
-                **{axis: [getattr(place, axis) for place in places] for axis in "xyz"},
+                "chance": (draws < search.sign * threshold).mean(axis=1),
+                **{axis: [getattr(place, axis) for place in places] for axis in AXES},
                 "place": [place.name for place in places],
             }
         )
-        return Extremes(record, self._spot(hunt) if has_spot else None, daily)
 
-    def _spot(self, hunt: Hunt) -> Spot:
-        point = int(np.nanargmin(self.tally.habit(hunt)))
+    def spot(self, search: ExtremeSearch) -> Spot:
+        tally = self.tally
+        point, chances = tally.usual_extreme(search.sign), search.chances()
         if self.points is None:
-            radius, chance = 0.0, hunt.chances()[point]
+            radius, chance = 0.0, chances[point]
         else:
-            radius = float(f"{_NEIGHBOURHOOD * np.linalg.norm(np.ptp(self.points, axis=0)):.1g}")
-            chance = hunt.chances()[np.linalg.norm(self.points - self.points[point], axis=1) <= radius].sum()
+            radius = _to_one_digit(_NEIGHBOURHOOD * float(np.linalg.norm(np.ptp(self.points, axis=0))))
+            chance = chances[np.linalg.norm(self.points - self.points[point], axis=1) <= radius].sum()
         night, day = (
-            Interval.about(part.mean[point] - self.mean_of(part.mean), part.std[point])
-            for part in (self.tally.night, self.tally.day)
+            Interval.about(mean[point] - self.mean_of(mean), std[point])
+            for mean, std in ((tally.night.mean, tally.night_std), (tally.day.mean, tally.day_std))
         )
         return Spot(self.place(point), float(chance), radius, night, day)
+
+
+def _to_one_digit(number: float) -> float:
+    return float(f"{number:.1g}")
 
 
 def _sound_map(
@@ -186,14 +216,11 @@ def _sound_map(
     """The tally of the first method whose extremes the readings bear out."""
     notes: list[str] = []
     stand_ins = [name for name in _STAND_INS if name != model.name]
-    level = mean_of_known(measured.values)
     while True:
         tally = start_tally(crop.layer)
-        tally.cold.simulate_at_peaks_of(level)
-        tally.heat.simulate_at_peaks_of(level)
-        for start in track(range(0, len(crop.points), POINTS_AT_ONCE), "Looking for cold spots"):
-            span = slice(start, start + POINTS_AT_ONCE)
-            tally.add(model.surface(readings, crop.points[span]), span)
+        for span in track(crop.spans(), "Looking for cold spots"):
+            surface = model.surface(readings, crop.points[span])
+            tally.add(surface, span, Simulator(surface, readings, crop.points[span]))
         flaw = _flaw(model, tally, crop, measured)
         if not flaw or not stand_ins:
             return model, tally, notes
@@ -203,9 +230,9 @@ def _sound_map(
 
 
 def _flaw(model: Reconstructor, tally: Tally, crop: Crop, measured: Measured) -> str | None:
-    for hunt in (tally.cold, tally.heat):
-        doubtful = measured.contradicts(model, hunt.sign * hunt.estimate, hunt.row, crop.points[hunt.point])
-        if doubtful[hunt.estimate.argmin()] or doubtful.mean() > _TOLERATED_OVERSHOOTS:
+    for search in (tally.cold, tally.heat):
+        doubtful = measured.contradicts(model, search.sign * search.estimate, search.row, crop.points[search.point])
+        if doubtful[search.estimate.argmin()] or doubtful.mean() > _TOLERATED_OVERSHOOTS:
             return "swings far outside the readings, which is an artefact of the method and no cold or hot spot"
     if model.name in _LEVEL_MAPS:
         return "is the same all over the floor and cannot show a spot"
@@ -216,13 +243,14 @@ def _mostly_estimated(sensors: pd.DataFrame) -> list[str]:
     names = sensors.loc[sensors["lowest"].notna() & (sensors["measured"] < 0.5), "sensor"].tolist()
     if not names:
         return []
-    return [f"The figures for {listed(names)} are mostly estimates, for want of readings over half of the time."]
+    return [f"The figures for {listed(names)} are mostly estimates, as over half of the readings are missing there."]
 
 
-def _maps(view: _View, crop: Crop, cold: Extremes, heat: Extremes) -> xr.Dataset:
-    variables = {name: (crop.on_grid(values), _UNITS[name]) for name, values in view.exposure(view.tally).items()}
-    for name, hunt, side in (("chance_coldest", view.tally.cold, cold), ("chance_warmest", view.tally.heat, heat)):
-        variables[name] = (crop.gathered(hunt.chances()) if side.spot else np.full(crop.grid.shape, np.nan), "1")
+def _maps(places: _Places, crop: Crop, cold: Extremes, heat: Extremes) -> xr.Dataset:
+    tally = places.tally
+    variables = {name: (crop.on_grid(values), _UNITS[name]) for name, values in places.exposure(tally).items()}
+    for name, search, side in (("chance_coldest", tally.cold, cold), ("chance_warmest", tally.heat, heat)):
+        variables[name] = (crop.gathered(search.chances()) if side.spot else np.full(crop.grid.shape, np.nan), "1")
     return crop.maps(variables)
 
 

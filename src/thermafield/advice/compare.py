@@ -10,12 +10,12 @@ import xarray as xr
 from scipy.special import stdtrit
 
 from thermafield.advice.crop import Crop, crop_of
-from thermafield.advice.draws import DRAWS
-from thermafield.advice.measured import Measured, coverage_of, fitted
+from thermafield.advice.draws import COLD, DRAWS, HEAT
+from thermafield.advice.measured import Measured, fitted, known_and_working
 from thermafield.advice.places import sensor_table, why_no_map
 from thermafield.advice.schedule import Schedule
-from thermafield.advice.wording import relative
-from thermafield.core.arrays import Bools, Floats, Ints, mean_of_known
+from thermafield.advice.wording import relative, when_text
+from thermafield.core.arrays import Bools, Floats, Ints, evenly, mean_of_known
 from thermafield.core.clock import local_times, stored_time
 from thermafield.core.errors import InputError
 from thermafield.core.shown import Shown
@@ -30,7 +30,7 @@ _WORTH_SAYING = 0.3
 """°C."""
 _OTHER_WEATHER = 3.0
 """°C by which the house's own mean must move before the weather gets a mention."""
-_ROWS_AT_ONCE = 512
+_FRAMES_A_DAY = 512
 _COLUMNS = ("before", "after", "change", "low", "high")
 
 
@@ -54,13 +54,13 @@ class Comparison(Shown):
         ]
         known = self.sensors.dropna(subset="change")
         named = []
-        for period, kind, sign in (("night", "cold", 1), ("day", "warm", -1)):
+        for period, kind, sign in (("night", "cold", COLD), ("day", "warm", HEAT)):
             rows = known[known["period"] == period]
             if len(rows):
                 row = rows.iloc[int((sign * rows["before"]).argmin())]
                 named.append(row.name)
                 said.append(
-                    f"{self._when(period).capitalize()} the {kind}est sensor was {row['sensor']}, "
+                    f"{when_text(period, self.has_nights).capitalize()} the {kind}est sensor was {row['sensor']}, "
                     f"{relative(row['before'], display, 'the house’s mean')}; now it is "
                     f"{relative(row['after'], display)}. {_verdict(row, sign, display)}"
                 )
@@ -68,7 +68,8 @@ class Comparison(Shown):
         moved = others[(others["low"] * others["high"] > 0) & (others["change"].abs() >= _WORTH_SAYING)]
         largest = moved.loc[moved["change"].abs().nlargest(3).index].to_dict("records")
         changes = [
-            f"{row['sensor']} is {relative(row['change'], display)} {self._when(row['period'])}" for row in largest
+            f"{row['sensor']} is {relative(row['change'], display)} {when_text(row['period'], self.has_nights)}"
+            for row in largest
         ]
         if changes:
             said.append(f"Elsewhere, against the house’s mean, {listed(changes)}.")
@@ -77,17 +78,14 @@ class Comparison(Shown):
     def summary(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if name != "maps"}
 
-    def _when(self, period: str) -> str:
-        return "by day" if period == "day" else "at night" if self.has_nights else "on average"
-
 
 def _verdict(row: "pd.Series[Any]", sign: int, display: TemperatureDisplay) -> str:
     if np.isnan(row["low"]):
         return "There are too few days to tell that from chance."
-    change = (
-        f"{display.difference(row['change']):+z.1f} {display.symbol} "
-        f"(90 % sure: {display.difference(row['low']):+z.1f} to {display.difference(row['high']):+z.1f})"
+    middle, low, high = (
+        f"{display.difference(row[name]):+z.1f}".replace("+0.0", "0.0") for name in ("change", "low", "high")
     )
+    change = f"{middle} {display.symbol} (90 % sure: {low} to {high})"
     if row["low"] <= 0 <= row["high"]:
         return f"The change of {change} may be no more than the weather."
     if sign * row["change"] < 0:
@@ -100,9 +98,10 @@ def compare(readings: xr.Dataset, date: str, *, model: Reconstructor | str = "au
     """Each place's difference from the house's mean before and from `date`, at night and by day.
 
     Weather comes in spells, so the interval treats blocks of several days as its observations.
+    The result has a table of `sensors`, `maps` and `sentences()`.
     """
     readings = checked(readings)
-    known, working = coverage_of(readings, model)
+    known, working = known_and_working(readings, model)
     if working.sum() < 2:
         raise InputError("A comparison of places needs at least two working sensors.")
     schedule = Schedule.of(readings, known.sum(axis=1) > 1)
@@ -171,14 +170,14 @@ class _Period:
         if not len(rows):
             return np.full_like(offsets(np.flatnonzero(self.frames)[:1]), np.nan)
         days = np.split(rows, np.flatnonzero(np.diff(self.dates[rows])) + 1)
-        return np.array([mean_of_known(offsets(day[:: 1 + len(day) // _ROWS_AT_ONCE]).T) for day in days], float)
+        return np.array([mean_of_known(offsets(evenly(day, _FRAMES_A_DAY)), axis=0) for day in days], float)
 
 
 def _mean_in_blocks(daily: Floats) -> tuple[Floats, Floats, Ints]:
     """Each column's mean, that mean's variance by the method of batch means, and the number of blocks behind it."""
     blocks = min(len(daily), max(_FEWEST_BLOCKS, round(len(daily) ** 0.5)))
-    means = pd.DataFrame([mean_of_known(block.T) for block in np.array_split(daily, blocks)])
-    return mean_of_known(daily.T), np.square(means.sem().to_numpy()), means.count().to_numpy()
+    means = pd.DataFrame([mean_of_known(block, axis=0) for block in np.array_split(daily, blocks)])
+    return mean_of_known(daily, axis=0), np.square(means.sem().to_numpy()), means.count().to_numpy()
 
 
 def _maps(
@@ -188,7 +187,8 @@ def _maps(
     for name, period in periods.items():
         before, after, change, _, high = period.changes(lambda rows: surface.estimate(rows) - house[rows, None])
         # The sensors miss part of any pattern. They are taken to miss the same share of its change.
-        pattern, changed = mean_of_known(np.square(at_sensors[name][[0, 2]]))
+        sensors_before, _, sensors_change, _, _ = at_sensors[name]
+        pattern, changed = mean_of_known(np.square([sensors_before, sensors_change]))
         share = np.sqrt(changed / pattern).clip(max=np.sqrt(2)) if pattern > 0 else 1.0
         rows = np.flatnonzero(period.frames)
         unseen = share * surface.errors(int(rows[len(rows) // 2]), DRAWS).std(axis=0)

@@ -1,14 +1,14 @@
 """What `coldspots` finds, and the same in words."""
 
 from dataclasses import asdict, dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 import xarray as xr
 
 from thermafield.advice.places import Interval, Place
-from thermafield.advice.wording import per_cent, relative
+from thermafield.advice.wording import per_cent, relative, shows_as_zero, sure_range, when_text
 from thermafield.core.clock import iso_time, local_times
 from thermafield.core.shown import Shown
 from thermafield.core.units import CELSIUS, TemperatureDisplay
@@ -22,6 +22,9 @@ class Record:
     temperature: Interval
     time: np.datetime64
     place: Place
+    reading: float
+    """The lowest or highest that any sensor read, inside the crop or not."""
+    sensor: str
 
 
 @dataclass(frozen=True)
@@ -58,6 +61,7 @@ class ColdSpots(Shown):
     heat: Extremes
     below: float
     above: float
+    frost: float
     night_mean: float
     """The house's mean: over the crop's volume, or over the sensors where there is no map."""
     day_mean: float
@@ -68,14 +72,24 @@ class ColdSpots(Shown):
     """The reconstructor that answered, or None where the readings stood alone."""
     has_nights: bool
     """False where the step is too long to tell night from day. The figures for the night then cover all frames."""
+    compares_places: bool
+    """False with one sensor, or with several that never report together."""
     timezone: str | None
     notes: list[str]
 
     def sentences(self, display: TemperatureDisplay = CELSIUS, side: str | None = None) -> list[str]:
         """About both sides, or only about "cold" or "heat"."""
-        words = {"cold": _Words(self, self.cold, display, "cold"), "heat": _Words(self, self.heat, display, "warm")}
-        chosen = [words[side]] if side else words.values()
+        sides = {
+            "cold": _Sentences(self, self.cold, self.below, _COLD_WORDS, display),
+            "heat": _Sentences(self, self.heat, self.above, _HEAT_WORDS, display),
+        }
+        chosen = [sides[side]] if side else sides.values()
         return [sentence for one in chosen for sentence in (one.spot(), one.record(), one.threshold()) if sentence]
+
+    def offsets(self, spot: Spot) -> dict[str, float]:
+        """A spot's known differences from the house's mean, under "at night" or "on average", and "by day"."""
+        offsets = {when_text("night", self.has_nights): spot.night.value, "by day": spot.day.value}
+        return {when: offset for when, offset in offsets.items() if np.isfinite(offset)}
 
     def summary(self) -> dict[str, Any]:
         """Everything but the maps, with times on the site's clock."""
@@ -99,65 +113,86 @@ class ColdSpots(Shown):
         return xr.Dataset(attrs={"timezone": self.timezone})
 
 
+class _Words(NamedTuple):
+    kind: str
+    spot: str
+    extreme: str
+    period: str
+    passed: str
+    have_passed: str
+
+
+_COLD_WORDS = _Words("cold", "cold spot", "lowest", "night", "fell below", "fallen below")
+_HEAT_WORDS = _Words("warm", "hot spot", "highest", "day", "rose above", "risen above")
+
+
 @dataclass(frozen=True)
-class _Words:
+class _Sentences:
     found: ColdSpots
     side: Extremes
+    limit: float
+    words: _Words
     display: TemperatureDisplay
-    kind: str
-
-    def _for_kind(self, cold: str, warm: str) -> str:
-        return cold if self.kind == "cold" else warm
 
     @property
     def _period(self) -> str:
-        return self._for_kind("night", "day") if self.found.has_nights else "day"
+        return self.words.period if self.found.has_nights else "day"
 
     def spot(self) -> str:
-        spot = self.side.spot
-        if self.found.sensors["lowest"].count() < 2:
+        spot, words = self.side.spot, self.words
+        if not self.found.compares_places:
             return ""
         if spot is None:
             return (
-                f"There is no {self._for_kind('cold', 'hot')} spot: no place is regularly {self.kind}er than the "
-                "rest by more than the sensors can tell."
+                f"There is no {words.spot}: no place is regularly {words.kind}er than the rest by more than the "
+                "sensors can tell."
             )
-        parts = [("at night" if self.found.has_nights else "on average", spot.night), ("by day", spot.day)]
-        known = [(when, offset.value) for when, offset in parts if np.isfinite(offset.value)]
-        known = known if self.kind == "cold" else known[::-1]
+        offsets = list(self.found.offsets(spot).items())
+        if words is _HEAT_WORDS:
+            offsets.reverse()
         differences = ", and ".join(
-            f"{when} it is {relative(value, self.display, '' if index else 'the house’s mean')}"
-            for index, (when, value) in enumerate(known)
+            f"{when} it is {relative(offset, self.display, '' if index else 'the house’s mean')}"
+            for index, (when, offset) in enumerate(offsets)
         )
         near = f"within {spot.radius:g} m of there" if spot.radius else "there"
-        extreme = self._for_kind("lowest", "highest")
         return (
-            f"The {self.kind}est place is {spot.place}{': ' if known else ''}{differences}. "
-            f"The chance that a {self._period}’s {extreme} temperature is {near} is {per_cent(spot.chance)}."
+            f"The {words.kind}est place is {spot.place}{': ' if offsets else ''}{differences}. "
+            f"On {per_cent(spot.chance)} of {self._period}s the {words.extreme} temperature is {near}."
         )
 
     def record(self) -> str:
-        record, show = self.side.record, self.display
-        when = local_times(self.found.clock, np.array([record.time]))[0]
-        at_time = f" at {when:%H:%M}" if self.found.has_nights else ""
-        mapped = self.found.maps is not None
-        return (
-            f"The {self._for_kind('lowest', 'highest')} temperature{' in the crop' if mapped else ''} was "
-            f"{show.level_text(record.temperature.value)} (90 % sure: {show.level(record.temperature.low):z.1f} to "
-            f"{show.level_text(record.temperature.high)}), on {when.day} {when:%B %Y}{at_time}, "
-            f"{'in' if mapped else 'at'} {record.place.name}."
+        record, show, found = self.side.record, self.display, self.found
+        air, when = record.temperature, local_times(found.clock, np.array([record.time]))[0]
+        at_time = f" at {when:%H:%M}" if found.has_nights else ""
+        where = f", {record.place.preposition} {record.place.name}" if len(found.sensors) > 1 else ""
+        said = (
+            f"The {self.words.extreme} temperature{'' if found.maps is None else ' in the crop'} was "
+            f"{show.level_text(air.value)} ({sure_range(air.low, air.high, show)}), "
+            f"on {when.day} {when:%B %Y}{at_time}{where}."
         )
+        if shows_as_zero(air.value - record.reading, show):
+            return said
+        return f"{said} The {self.words.extreme} reading was {show.level_text(record.reading)}, from {record.sensor}."
 
     def threshold(self) -> str:
-        chance = self.side.daily["chance"]
-        limit = self.display.level_text(self.found.below if self.kind == "cold" else self.found.above)
+        chance, words, limit = self.side.daily["chance"], self.words, self.display.level_text(self.limit)
         likely, possible = int((chance >= 0.5).sum()), int(chance.between(0.05, 0.5, inclusive="left").sum())
-        where = "the crop" if self.found.maps is not None else "the measured air"
-        passed, periods = self._for_kind("fallen below", "risen above"), amount(len(chance), self._period)
+        periods, air = amount(len(chance), self._period), self._air()
         if not likely and not possible:
-            return f"No part of {where} is likely to have {passed} {limit}."
+            return f"It is unlikely that {air} {words.passed} {limit}."
         if not likely:
-            return f"Some part of {where} may have {passed} {limit} on {possible} of {periods}."
-        perhaps = f", and perhaps on {possible} more" if possible else ""
-        passed = self._for_kind("fell below", "rose above")
-        return f"Some part of {where} {passed} {limit} on {likely} of {periods}{perhaps}."
+            return f"{air.capitalize()} may have {words.have_passed} {limit} on {possible:,} of {periods}."
+        perhaps = f", and perhaps on {possible:,} more" if possible else ""
+        return f"{air.capitalize()} {words.passed} {limit} on {likely:,} of {periods}{perhaps}.{self._frosts()}"
+
+    def _air(self) -> str:
+        if self.found.maps is not None:
+            return "some part of the crop"
+        return "the air at some sensor" if len(self.found.sensors) > 1 else "the air"
+
+    def _frosts(self) -> str:
+        frost = self.found.frost
+        count = int((self.side.daily["temperature"] < frost).sum())
+        if self.words is _HEAT_WORDS or frost >= self.limit or not count:
+            return ""
+        return f" On {count:,} of them it fell below {self.display.level_text(frost)}."

@@ -6,7 +6,7 @@ import numpy as np
 import xarray as xr
 
 from thermafield.advice.crop import crop_of
-from thermafield.advice.draws import DRAWS, simulated_errors
+from thermafield.advice.draws import COLD, DRAWS, HEAT, Simulator
 from thermafield.advice.measured import Measured
 from thermafield.advice.places import Interval, Place, place_at, sensor_place, why_no_map
 from thermafield.core.arrays import Floats
@@ -40,41 +40,35 @@ def frame_extreme(
     rows = np.arange(readings.sizes["time"])[[row]]
     if np.isnan(usable(readings)[rows]).all():
         return None
-    sign, limits = -1 if warmest else 1, site_of(readings).thresholds
+    sign, limits = HEAT if warmest else COLD, site_of(readings).thresholds
     if threshold is None:
         threshold = limits.heat if warmest else limits.frost
     surface, points = _surface(readings, model)
-    field = surface.estimate(rows)[0]
-    point = int(np.nan_to_num(sign * field, nan=np.inf).argmin())
+    lowest = sign * surface.estimate(rows)[0]
     if model and points is not None:
-        measured = Measured.of(readings, model)
-        if np.isnan(field[point]) or measured.contradicts(model, field[[point]], rows, points[[point]])[0]:
-            surface, points, field = measured, None, measured.estimate(rows)[0]
-            point = int(np.nanargmin(sign * field))
-    draws = _draws(surface, field, int(rows[0]), warmest, DRAWS)
+        measured, point = Measured.of(readings, model), int(np.nan_to_num(lowest, nan=np.inf).argmin())
+        if np.isnan(lowest[point]) or measured.contradicts(model, sign * lowest[[point]], rows, points[[point]])[0]:
+            surface, points, lowest = measured, None, sign * measured.estimate(rows)[0]
+    point = int(np.nanargmin(lowest))
     place = sensor_place(readings, point) if points is None else place_at(readings, points[point])
-    return FrameExtreme(Interval.of_draws(draws), place, float(np.mean(sign * draws < sign * threshold)))
+    draws, _ = Simulator(surface, readings, points).extremes(lowest, sign, rows, int(rows[0]))
+    return FrameExtreme(Interval.of_draws(sign * draws), place, float(np.mean(draws < sign * threshold)))
 
 
-def extreme_draws(
-    readings: xr.Dataset,
-    model: Reconstructor | None,
-    rows: Rows = slice(None),
-    warmest: bool = False,
-    draws: int = DRAWS,
-) -> Floats:
-    """(row, draw) simulations of each frame's lowest (or highest) air temperature; NaN where no sensor reports.
+def extreme_draws(readings: xr.Dataset, model: Reconstructor | None, rows: Rows = slice(None)) -> Floats:
+    """(row, draw) simulations of each frame's lowest air temperature; NaN where no sensor reports.
 
     Draw k rests on the same random field in every frame.
     """
     readings = checked(readings)
-    surface, _ = _surface(readings, model)
-    chosen = np.arange(readings.sizes["time"])[rows]
-    simulated = np.full((len(chosen), draws), np.nan)
-    for index, row in enumerate(chosen):
-        field = surface.estimate(chosen[[index]])[0]
+    surface, points = _surface(readings, model)
+    simulator, chosen = Simulator(surface, readings, points), np.arange(readings.sizes["time"])[rows]
+    simulated = np.full((len(chosen), DRAWS), np.nan)
+    for index, row in enumerate(chosen.tolist()):
+        frame = np.array([row])
+        field = surface.estimate(frame)[0]
         if np.isfinite(field).any():
-            simulated[index] = _draws(surface, field, int(row), warmest, draws)
+            simulated[index], _ = simulator.extremes(field, COLD, frame, row)
     return simulated
 
 
@@ -83,8 +77,3 @@ def _surface(readings: xr.Dataset, model: Reconstructor | None) -> tuple[Surface
         return Measured.of(readings, model), None
     points = crop_of(readings).points
     return model.surface(readings, points), points
-
-
-def _draws(surface: Surface, field: Floats, row: int, warmest: bool, draws: int) -> Floats:
-    extremes: Floats = (np.fmax if warmest else np.fmin).reduce(field + simulated_errors(surface, row, draws), axis=1)
-    return extremes

@@ -1,6 +1,8 @@
 """The sensors as a field of their own: the answer where there is no map, and the check on a map where there is."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cache, lru_cache
 from typing import Self
 
 import numpy as np
@@ -17,28 +19,24 @@ from thermafield.quality.checks import usable
 _SLACK, _AUTO_SLACK = 0.15, 0.6
 """The share of the readings' range by which a sound map may pass them, between the sensors. `auto` adds up effects,
 such as a warm row and a warm layer, whose meeting no sensor need have seen."""
+_NOISE_SLACK = 4.0
+"""Standard deviations of a reading."""
 
 
 def fitted(model: Reconstructor | str, readings: xr.Dataset) -> Reconstructor:
     return reconstructor(model).fit(readings) if isinstance(model, str) else model
 
 
-def working_sensors(values: Floats) -> Bools:
-    """For each column of usable readings, whether it has any."""
-    working = np.asarray(np.isfinite(values).any(axis=0))
-    if not working.any():
+def known_and_working(readings: xr.Dataset, model: Reconstructor | str) -> tuple[Bools, Bools]:
+    """(time, sensor) where there is a usable reading, and the sensors that have any or that the model remembers."""
+    known = np.isfinite(usable(readings))
+    if not known.any():
         raise InputError(
             "There is no usable temperature: every reading is missing or was set aside by the checks.",
             "`thermafield read` shows the readings and their flags.",
         )
-    return working
-
-
-def coverage_of(readings: xr.Dataset, model: Reconstructor | str) -> tuple[Bools, Bools]:
-    """(time, sensor) where there is a usable reading, and the sensors that have any or that the model remembers."""
-    values = usable(readings)
     remembered = [] if isinstance(model, str) else model.remembered()
-    return np.isfinite(values), working_sensors(values) | np.isin(sensor_names(readings), remembered)
+    return known, known.any(axis=0) | np.isin(sensor_names(readings), remembered)
 
 
 @dataclass(frozen=True)
@@ -46,34 +44,36 @@ class Measured(Surface):
     """The field at the sensors: their readings, and a model's estimates in the gaps."""
 
     values: Floats
-    spread: Floats
     at: Floats
     noise: Floats
     """Each sensor's standard deviation."""
+    spread: Callable[[], Floats]
+    """Gives the (time, sensor) standard deviations. Those of many gaps are slow, and seldom needed."""
 
     @classmethod
     def of(cls, readings: xr.Dataset, model: Reconstructor | None, only: Bools | None = None) -> Self:
         """With `only`, the other sensors are left blank."""
-        noise = np.sqrt(sensor_noise(readings))
-        if model is not None and np.isnan(usable(readings)).any():
-            filled = model.fill(readings).variables
-            values, spread = filled["temperature"].values, filled["std"].values
-        else:
-            values = usable(readings)
-            spread = np.broadcast_to(noise, values.shape)
+        values, noise = usable(readings), np.sqrt(sensor_noise(readings))
+        filler = model if np.isnan(values).any() else None
+        if filler:
+            values = filler.filled_values(readings)
         if only is not None:
             values[:, ~only] = np.nan
-        return cls(values, spread, positions(readings), noise)
+
+        @cache
+        def spread() -> Floats:
+            return filler.fill(readings)["std"].to_numpy() if filler else np.broadcast_to(noise, values.shape)
+
+        return cls(values, positions(readings), noise, spread)
 
     def estimate(self, rows: Rows) -> Floats:
         return self.values[rows]
 
     def std(self, rows: Rows) -> Floats:
-        return self.spread[rows]
+        return self.spread()[rows]
 
     def errors(self, row: int, draws: int) -> Floats:
-        normal = np.random.default_rng(0).standard_normal((draws, self.values.shape[1]))
-        errors: Floats = normal * np.nan_to_num(self.spread[row])
+        errors: Floats = _normal_numbers(draws, len(self.noise)) * np.nan_to_num(self.spread()[row])
         return errors
 
     def contradicts(self, model: Reconstructor, estimates: Floats, rows: Ints, points: Floats) -> Bools:
@@ -86,6 +86,11 @@ class Measured(Surface):
         near, far = np.nanmin(self.at, axis=0), np.nanmax(self.at, axis=0)
         outside = np.maximum(near - points, points - far).clip(0) / np.where(far > near, far - near, np.inf)
         slack = _AUTO_SLACK if model.name == "auto" else _SLACK
-        reach = (highest - lowest) * (slack + outside.sum(axis=1)) + 4 * self.noise.max()
+        reach = (highest - lowest) * (slack + outside.sum(axis=1)) + _NOISE_SLACK * self.noise.max()
         beyond: Bools = (estimates < lowest - reach) | (estimates > highest + reach)
         return beyond
+
+
+@lru_cache(maxsize=4)
+def _normal_numbers(draws: int, sensors: int) -> Floats:
+    return np.random.default_rng(0).standard_normal((draws, sensors))

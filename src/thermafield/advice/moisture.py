@@ -6,6 +6,7 @@ from thermafield.core.arrays import Floats
 
 _AT_ZERO, _SLOPE, _OFFSET = 0.61094, 17.625, 243.04
 _DRIEST = 1e-4
+"""kPa. Air with no vapour at all has no dew point."""
 
 
 def saturation_pressure(celsius: Floats) -> Floats:
@@ -16,8 +17,8 @@ def saturation_pressure(celsius: Floats) -> Floats:
 
 def dew_point(vapour_pressure: Floats) -> Floats:
     """°C, from kPa."""
-    growth = np.log(np.maximum(vapour_pressure, _DRIEST) / _AT_ZERO)
-    celsius: Floats = _OFFSET * growth / (_SLOPE - growth)
+    log_ratio = np.log(np.maximum(vapour_pressure, _DRIEST) / _AT_ZERO)
+    celsius: Floats = _OFFSET * log_ratio / (_SLOPE - log_ratio)
     return celsius
 
 

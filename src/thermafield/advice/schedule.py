@@ -8,13 +8,10 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
-from thermafield.advice.draws import DRAWS
 from thermafield.core.arrays import Bools, Floats, Ints
 from thermafield.core.clock import day_numbers, is_day, is_night, step_of
-from thermafield.field.base import Surface
 
 _ROWS_AT_ONCE = 256
-_TYPICAL_FRAMES = 3
 _LONGEST_STEP_WITH_NIGHTS = pd.Timedelta("6h")
 
 
@@ -31,21 +28,21 @@ class Schedule:
     date: Ints
     step_hours: float
     has_nights: bool
-    """False for steps too long to tell night from day. All frames then count as night."""
+    """False for steps too long to tell night from day. All frames then count as night, and as of their own date."""
 
     @classmethod
     def of(cls, readings: xr.Dataset, reporting: Bools) -> Self:
         step = step_of(readings) or pd.Timedelta(0)
-        has_nights = step <= _LONGEST_STEP_WITH_NIGHTS
-        night = reporting & (is_night(readings) | (not has_nights))
-        day = reporting & is_day(readings) & has_nights
-        mornings, dates = day_numbers(readings, starting_at_hour=12) + 1, day_numbers(readings)
-        return cls(np.flatnonzero(reporting), night, day, mornings, dates, step / pd.Timedelta("1h"), has_nights)
+        rows, dates, hours = np.flatnonzero(reporting), day_numbers(readings), step / pd.Timedelta("1h")
+        if step > _LONGEST_STEP_WITH_NIGHTS:
+            return cls(rows, reporting, np.zeros_like(reporting), dates, dates, hours, has_nights=False)
+        night, day = reporting & is_night(readings), reporting & is_day(readings)
+        return cls(rows, night, day, day_numbers(readings, starting_at_hour=12) + 1, dates, hours, has_nights=True)
 
     def pieces(self) -> list[Ints]:
         """The rows in short runs, none of which crosses noon or midnight."""
-        half_day = (self.morning + self.date)[self.rows]
-        edges = [0, *np.flatnonzero(np.diff(half_day)) + 1, len(self.rows)]
+        crossing = (np.diff(self.morning[self.rows]) > 0) | (np.diff(self.date[self.rows]) > 0)
+        edges = [0, *np.flatnonzero(crossing) + 1, len(self.rows)]
         return [
             self.rows[start : min(start + _ROWS_AT_ONCE, last)]
             for first, last in pairwise(edges)
@@ -53,26 +50,19 @@ class Schedule:
         ]
 
 
-class PartOfDay:
-    """Each point's mean over the nights or the days, and the spread of its error."""
+class RunningMean:
+    """Each point's mean over some of the frames, such as the nights."""
 
     def __init__(self, frames: Bools, points: int) -> None:
-        self._frames = frames
+        self.frames = frames
         self._sum, self._count = np.zeros(points), np.zeros(points)
-        self.std = np.full(points, np.nan)
 
-    def add(self, rows: Ints, field: Floats, span: slice) -> None:
-        chosen = field[self._frames[rows]]
+    def add(self, rows: Ints, field: Floats, span: slice = slice(None)) -> None:
+        chosen = field[self.frames[rows]]
         total, count = chosen.sum(axis=0), len(chosen)
         gaps = np.isnan(total).any()
         self._sum[span] += np.nansum(chosen, axis=0) if gaps else total
         self._count[span] += np.isfinite(chosen).sum(axis=0) if gaps else count
-
-    def simulate(self, surface: Surface, span: slice) -> None:
-        rows = np.flatnonzero(self._frames)
-        if len(rows):
-            typical = rows[((np.arange(_TYPICAL_FRAMES) + 0.5) / _TYPICAL_FRAMES * len(rows)).astype(int)]
-            self.std[span] = np.mean([surface.errors(int(row), DRAWS).std(axis=0) for row in typical], axis=0)
 
     @property
     def mean(self) -> Floats:

@@ -14,7 +14,8 @@ from thermafield.core.arrays import Bools, Floats, Ints, mean_of_known
 from thermafield.core.clock import day_numbers, hour_of_day
 from thermafield.field.sensors import sensor_noise
 from thermafield.geostat.calibration import thinned
-from thermafield.geostat.gaps import contrast_precision, fill_gaps
+from thermafield.geostat.gaps import fill_gaps
+from thermafield.geostat.matrices import contrast_precision
 
 Goal = Literal["field", "minimum"]
 

@@ -53,7 +53,7 @@ class Trial:
                 temperature=window["temperature"].copy(data=np.where(stays, window["temperature"], np.nan))
             )
             truth = self.later.values[rows]
-            errors.append((self._model.fill(thinned).variables["temperature"].values - truth)[:, removed])
+            errors.append((self._model.filled_values(thinned) - truth)[:, removed])
             plain.append(mean_of_known(truth[:, stays])[:, None] - truth[:, removed])
         return np.vstack(errors), np.vstack(plain)
 

@@ -20,3 +20,14 @@ def relative(difference: float, display: TemperatureDisplay, reference: str = ""
         return f"level with {reference}" if reference else "no different"
     direction = "colder" if difference < 0 else "warmer"
     return f"{display.difference_text(abs(difference))} {direction}{f' than {reference}' if reference else ''}"
+
+
+def sure_range(low: float, high: float, display: TemperatureDisplay) -> str:
+    return f"90 % sure: {display.level(low):z.1f} to {display.level_text(high)}"
+
+
+def when_text(period: str, has_nights: bool) -> str:
+    """For the period "night" or "day". Readings too far apart to tell them apart count as one long night."""
+    if period == "day":
+        return "by day"
+    return "at night" if has_nights else "on average"

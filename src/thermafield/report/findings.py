@@ -12,7 +12,7 @@ from thermafield.advice.coldspots import coldspots
 from thermafield.advice.compare import Comparison, compare
 from thermafield.advice.extremes import ColdSpots
 from thermafield.advice.humidity import Humidity, has_humidity, humidity
-from thermafield.advice.measured import coverage_of, fitted
+from thermafield.advice.measured import fitted, known_and_working
 from thermafield.advice.outlook import Outlook
 from thermafield.advice.placement import Placement, place
 from thermafield.advice.places import why_no_map
@@ -108,7 +108,7 @@ def investigate(
 ) -> Findings:
     """Run each analysis that the readings allow, on one fitted model. `compare_at` is the date of some change."""
     readings = checked(readings)
-    working = coverage_of(readings, method)[1]
+    working = known_and_working(readings, method)[1]
     mapped = why_no_map(readings, working) is None
     # Without a map, a model only bridges one sensor's gaps from the others.
     shared = fitted(method, readings) if mapped or working.sum() > 1 else method
