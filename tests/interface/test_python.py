@@ -75,6 +75,7 @@ def test_other_variables_the_site_and_numbered_sensors_are_taken(table, sensors)
         (lambda table, sensors: tf.from_pandas(table, sensors.assign(x="3 m")), "must hold numbers"),
         (lambda table, sensors: tf.from_pandas(table, site={"length": 3}), "length"),
         (lambda table, sensors: tf.from_pandas(table, humidity=table.tz_localize("UTC")), "time zone"),
+        (lambda table, sensors: tf.read(table), "from_pandas"),
         (lambda table, sensors: tf.reconstructor("kriging", variogram="linear"), "It has model, anisotropic"),
         (lambda table, sensors: tf.forecaster("persistence", order=1), "no setting 'order'"),
     ],
@@ -89,6 +90,17 @@ def test_results_show_their_sentences_and_survive_copying(table, sensors, ask):
     result = ask(tf.from_pandas(table, sensors))
     assert result.sentences()[0] in " ".join(repr(result).split())
     assert repr(pickle.loads(pickle.dumps(result))) == repr(copy.deepcopy(result)) == repr(result)
+
+
+def test_an_evaluation_shows_its_main_table(table):
+    tested = tf.evaluate_forecast(tf.from_pandas(table), ["persistence"], horizon="1h", origins=10)
+    assert f"{tested.by_lead['rmse'].iloc[-1]:.3f}" in repr(tested)
+    assert len(repr(tested)) < 1000
+
+
+def test_a_table_that_looks_like_fahrenheit_is_doubted(table):
+    with pytest.warns(tf.ThermafieldWarning, match="°F"):
+        assert "°F" in tf.from_pandas(table * 1.8 + 32).attrs["notes"]
 
 
 def test_a_bar_shows_only_once_a_job_has_run_for_a_moment(capsys, monkeypatch):

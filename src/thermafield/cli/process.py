@@ -11,8 +11,9 @@ _ASKS_FOR_DASK = ("fleet", "--workers", "--memory", "--scheduler")
 
 def prepare_process(arguments: Sequence[str]) -> None:
     # Windows would write a redirected result in its code page, which lacks the letters of many sensors' names.
-    if isinstance(sys.stdout, io.TextIOWrapper) and not sys.stdout.isatty():
-        sys.stdout.reconfigure(encoding="utf-8", errors="replace")
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper) and not stream.isatty():
+            stream.reconfigure(encoding="utf-8", errors="replace")
     # xarray imports Dask wherever it is installed, which is a quarter of a small job's time.
     # None in `sys.modules` is Python's way to say that a module is not there.
     if not any(argument.startswith(_ASKS_FOR_DASK) for argument in arguments):

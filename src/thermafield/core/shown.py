@@ -7,7 +7,7 @@ from typing import Protocol
 _WIDTH = 100
 
 
-class _Result(Protocol):
+class _Advice(Protocol):
     @property
     def notes(self) -> Sequence[str]: ...
 
@@ -15,10 +15,18 @@ class _Result(Protocol):
 
 
 class Shown:
-    """A result that shows its sentences, its notes and what else it holds. A dataclass needs `repr=False` for it."""
+    """Advice that shows itself as its sentences. A dataclass needs `repr=False` for it."""
 
-    def __repr__(self: _Result) -> str:
-        held = [name for name in dir(self) if not name.startswith("_")]
-        lines = [*self.sentences(), *(f"Note: {note}" for note in self.notes), f"Attributes: {', '.join(held)}"]
-        wrapped = (textwrap.fill(line, _WIDTH, initial_indent="  ", subsequent_indent="    ") for line in lines)
-        return "\n".join([f"<thermafield {type(self).__name__}>", *wrapped])
+    def __repr__(self: _Advice) -> str:
+        return shown_as(self, _wrapped(self.sentences()), self.notes)
+
+
+def shown_as(result: object, body: str, notes: Sequence[str]) -> str:
+    """The result's kind, then `body`, its notes, and the names of what else it holds."""
+    held = [name for name in dir(result) if not name.startswith("_")]
+    end = _wrapped([*(f"Note: {note}" for note in notes), f"Attributes: {', '.join(held)}"])
+    return f"<thermafield {type(result).__name__}>\n" + textwrap.indent(f"{body}\n{end}", "  ")
+
+
+def _wrapped(sentences: Sequence[str]) -> str:
+    return "\n".join(textwrap.fill(sentence, _WIDTH, subsequent_indent="  ") for sentence in sentences)

@@ -14,6 +14,7 @@ from thermafield.core.clock import step_of
 from thermafield.core.errors import InputError
 from thermafield.core.progress import track
 from thermafield.core.schema import notes_of, site_of
+from thermafield.core.shown import shown_as
 from thermafield.evaluate.frost import Nights, frost_record
 from thermafield.evaluate.metrics import coverage, scores
 from thermafield.evaluate.weather import day_types
@@ -44,6 +45,9 @@ class ForecastEvaluation:
     backtests: dict[str, xr.Dataset]
     tested_from: np.datetime64
     notes: list[str]
+
+    def __repr__(self) -> str:
+        return shown_as(self, self.by_lead.round(3).to_string(index=False), self.notes)
 
 
 def evaluate_forecast(

@@ -14,6 +14,7 @@ from thermafield.core import progress
 from thermafield.core.arrays import Floats, Ints
 from thermafield.core.clock import iso_time
 from thermafield.core.errors import InputError
+from thermafield.core.shown import shown_as
 from thermafield.evaluate.metrics import scores
 from thermafield.field.layout import MastLayout, find_layout
 from thermafield.field.vertical.model import VerticalModel
@@ -41,6 +42,9 @@ class VerticalComparison:
     """(test frame, mast sensor)."""
     estimates: dict[str, Floats]
     """The same, from each of `models`."""
+
+    def __repr__(self) -> str:
+        return shown_as(self, self.table.round(3).to_string(index=False), self.notes)
 
     @property
     def layout(self) -> MastLayout:

@@ -1,5 +1,6 @@
 """Readings from tables that a researcher already has in pandas."""
 
+import warnings
 from collections.abc import Mapping
 from typing import Any
 from zoneinfo import available_timezones
@@ -8,12 +9,14 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
-from thermafield.core.errors import InputError
-from thermafield.core.schema import AXES
+from thermafield.core.errors import InputError, ThermafieldWarning
+from thermafield.core.schema import AXES, with_notes
 from thermafield.core.site import Site
 from thermafield.core.wording import listed
 from thermafield.io.channel import SITE_WIDE
 from thermafield.quality.reading import from_long
+
+_HOTTEST_MEDIAN = 38.0
 
 
 def from_pandas(
@@ -43,6 +46,12 @@ def from_pandas(
     long = pd.concat(_long(table, variable) for variable, table in tables.items())
     placed = None if sensors is None else _rows_for(sensors, [str(name) for name in temperature.columns])
     readings = from_long(long, placed, settings)
+    if (median := np.nanmedian(readings["temperature"])) > _HOTTEST_MEDIAN:
+        doubt = (
+            f"The temperatures are taken as °C, and their median is {median:.0f}. If they are °F or K, convert them."
+        )
+        warnings.warn(doubt, ThermafieldWarning, stacklevel=2)
+        readings = with_notes(readings, [doubt])
     zone = settings.timezone or _zone_name(times["temperature"])
     return readings.assign_attrs(timezone=zone) if zone else readings
 

@@ -41,6 +41,8 @@ class Assembled:
 
 def read(path: Path | str, step: pd.Timedelta | None = None) -> xr.Dataset:
     """The readings of a site's folder, or of one file. `step` sets the time axis, in place of the loggers' own."""
+    if isinstance(path, pd.DataFrame):
+        raise InputError("`read` takes a folder or a file.", "For a table, use `thermafield.from_pandas(table)`.")
     readings = assemble(read_recorded([Path(path)], every=step), step).readings
     release_memory(sum(variable.size for variable in readings.values()))
     return readings
