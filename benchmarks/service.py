@@ -3,11 +3,12 @@
 Usage: python benchmarks/service.py ingest     (beside bare SQLite)
        python benchmarks/service.py alert      (50 houses, while they are being trained)
        python benchmarks/service.py view       (a year stored beside a week)
-       python benchmarks/service.py memory     (under steady load)
+       python benchmarks/service.py memory     (while a year arrives and is trained on; Linux)
 """
 
 import itertools
 import json
+import random
 import statistics
 import sys
 import tempfile
@@ -25,8 +26,11 @@ from thermafield.io.database import Database
 from thermafield.service.analysis.results import Present
 from thermafield.service.analysis.worker import Worker, run_here
 from thermafield.service.setup import read_setup
+from thermafield.simulate.house import simulate
 
 SENSORS = [f"S{number:02}" for number in range(1, 25)]
+IDLE_CHILDREN = 3
+"""The map's worker, the process that workers are copied from, and multiprocessing's resource tracker."""
 CLIENTS = {"a socket": SocketClient, "http.client": Client}
 
 
@@ -129,18 +133,45 @@ def view(root: Path) -> None:
 
 
 def memory(root: Path) -> None:
-    """A year of 5-minute readings arrives a day at a time, and the dashboard is asked after each."""
+    """A year of 5-minute readings arrives a day at a time, and the dashboard is asked after each.
+
+    Before each measurement a new sensor turns up, so that the models are trained again on all that is stored.
+    """
     simulated_site(root / "site", days=2, minutes=5)
+    year = simulate(365, "5min", faults=False).readings["temperature"].values.reshape(365, 288, -1) + 15
     with Served(root, [root / "site"]) as served:
-        client, process, start = served.client(), psutil.Process(served.process.pid), time.time() - 368 * 86_400
-        for day in range(1, 366):
-            times = [start + day * 86_400 + 300 * row for row in range(288)]
-            client.post([{"sensor": name, "time": at, "temperature": 12.5} for at in times for name in SENSORS])
-            client.post([{"sensor": name, "temperature": 12 + day % 9 / 10} for name in SENSORS])
+        client, process, end = served.client(), psutil.Process(served.process.pid), time.time() - 2 * 86_400
+        names = list(SENSORS)
+
+        def report() -> None:
+            client.post([{"sensor": name, "temperature": 20 + random.random()} for name in names])
+
+        def last_trained() -> float:
+            return max((path.stat().st_mtime for path in root.glob("state/models/site/*.npz")), default=0)
+
+        for day, frames in enumerate(year[::-1].round(2).tolist(), 1):
+            times = [end - day * 86_400 + 300 * row for row in range(288)]
+            client.post(
+                [
+                    {"sensor": name, "time": at, "temperature": value}
+                    for at, frame in zip(times, frames, strict=True)
+                    for name, value in zip(SENSORS, frame, strict=True)
+                ]
+            )
+            report()
             for part in ("", "/map", "/history"):
                 client.ask("GET", f"/api/sites/site{part}")
-            if day in (7, 30, 91, 182, 365):
-                print(f"after {day:3} days: {process.memory_info().rss / 1e6:.0f} MB")
+            if day in (7, 182, 365):
+                before = until(last_trained, 600)
+                names.append(f"new on day {day}")
+                report()
+                until(lambda: last_trained() > before, 600)  # noqa: B023
+                until(lambda: len(process.children(recursive=True)) <= IDLE_CHILDREN, 600)
+                report()
+                time.sleep(8)  # For a map by the new model.
+                main = process.memory_info().rss
+                workers = sum(child.memory_full_info().pss for child in process.children(recursive=True))
+                print(f"after {day:3} days: {main / 1e6:.0f} MB, and {workers / 1e6:.0f} MB in workers")
     print(f"The database takes {(root / 'site' / 'thermafield.db').stat().st_size / 1e6:.0f} MB.")
 
 

@@ -6,14 +6,17 @@ import socket
 import subprocess
 import sys
 from contextlib import contextmanager
+from types import SimpleNamespace
 
 import httpx
 import pytest
 
 from thermafield.io.database import stored_readings
+from thermafield.service.config import Config
 from thermafield.service.demo import Demo
 from thermafield.service.running import greet
 from thermafield.service.state import State
+from thermafield.service.web.server import address_of
 
 
 @contextmanager
@@ -90,6 +93,16 @@ def test_a_mistake_in_the_settings_is_named_and_no_value_is_quoted(cli, tmp_path
     (tmp_path / "service.toml").write_text(settings, encoding="utf-8")
     run = cli("serve", tmp_path, "--config", "service.toml", "--port", 0)
     assert (run.code, message in run.err, "hunter2" in run.err) == (2, True, False), run.err
+
+
+def test_the_link_for_phones_has_this_computers_address_on_the_network(monkeypatch):
+    links = {"lo": "127.0.0.1", "unplugged": "192.0.2.1", "wifi": "192.0.2.7"}
+    addresses = {link: [SimpleNamespace(family=socket.AF_INET, address=address)] for link, address in links.items()}
+    monkeypatch.setattr("psutil.net_if_addrs", lambda: addresses)
+    monkeypatch.setattr(
+        "psutil.net_if_stats", lambda: {link: SimpleNamespace(isup=link != "unplugged") for link in links}
+    )
+    assert address_of(Config(), "0.0.0.0", 8321) == "http://192.0.2.7:8321"
 
 
 def test_mistakes_on_the_command_line(cli, tmp_path):

@@ -96,6 +96,9 @@ def test_setting_up_a_new_house(make_rig, visit, until):
         box = plan.bounding_box()
         return {"x": box["width"] * x / 10, "y": box["height"] * (1 - y / 8)}
 
+    near, far = (page.locator(".edge", has_text=f"x = {x} m").bounding_box()["x"] for x in (0, 10))
+    assert near < plan.bounding_box()["x"] + 5 < plan.bounding_box()["x"] + spot(5, 4)["x"] < far
+
     page.locator("#tray [data-sensor=A]").drag_to(plan, target_position=spot(2, 6))
     expect(page.locator("#markers [data-sensor=A]")).to_be_visible()
     page.locator("#tray [data-sensor=B]").tap()

@@ -57,6 +57,18 @@ def test_an_old_cold_reading_that_arrives_late_raises_nothing(rig):
     assert rig.look() == []
 
 
+def test_a_backlog_announces_a_dip_only_if_it_was_just_now(rig):
+    def backlog(sensor, minutes_ago):
+        readings = [(minutes_ago, -3.0), (0, 6.0)]
+        rig.house.take(
+            (0, {"sensor": sensor, "time": rig.clock.now - 60 * ago, "temperature": t}) for ago, t in readings
+        )
+        return rig.look()
+
+    assert backlog("A", minutes_ago=300) == []
+    assert backlog("B", minutes_ago=10) == ["Frost"]
+
+
 @pytest.mark.parametrize("code", [{"temperature": 85.0}, {"temperature": 185.0, "unit": "F"}, {"temperature": -127}])
 def test_a_fault_code_is_kept_but_raises_no_temperature_alert(rig, code):
     rig.pass_time(10, A=6.0, **WARM)

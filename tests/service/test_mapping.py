@@ -70,6 +70,11 @@ def taken(settings, topic, payload):
         ("esphome", "a/sensor/drain/state", b"nan", [("a/drain", None, NOW)]),
         ("esphome", "a/sensor/wifi_signal/state", b"-37", []),
         ("esphome", "a/sensor/bench_humidity/state", b"67", []),
+        ("esphome", "a/sensor/water_level/state", b"0.4", []),
+        ("esphome", "a/sensor/soil_ec/state", b"1.1", []),
+        ("esphome", "a/sensor/internal_temperature/state", b"52", []),
+        ("esphome", "a/sensor/counter_temperature/state", b"4", [("a/counter_temperature", 4, NOW)]),
+        ("esphome", "my-chip/sensor/window/state", b"4", [("my-chip/window", 4, NOW)]),
         ("things-stack", STACK_TOPIC, {"uplink_message": UPLINK}, [("bench-3", 6.4, THEN)]),
         (
             "things-stack",

@@ -12,8 +12,9 @@ import xarray as xr
 
 from thermafield.core.errors import InputError
 from thermafield.core.schema import make_readings
+from thermafield.quality.checks import check
 from thermafield.service.analysis.map_files import open_map
-from thermafield.service.analysis.training import Learnt, contest
+from thermafield.service.analysis.training import Learnt, contest, worth_remembering
 from thermafield.service.analysis.worker import JobError, Worker, run_here
 
 LIVE = "/api/sites/north"
@@ -119,6 +120,14 @@ def test_a_new_model_replaces_the_old_only_if_it_is_no_worse_on_readings_that_ne
 
     assert contest(readings, Learnt("old", times[48].timestamp()), fit, error)[0].model == winner
     assert seen == {"learnt": 96, "scored from": 96}
+
+
+def test_the_maps_model_remembers_a_year_and_any_earlier_survey():
+    days = pd.date_range("2023-01-01", periods=1000, freq="D")
+    table = pd.DataFrame(np.random.default_rng(0).normal(10, 1, (1000, 2)), days, ["kept", "surveyed"])
+    assert worth_remembering(check(make_readings(table))).sizes["time"] == 366
+    table.loc[days[100] :, "surveyed"] = np.nan
+    assert worth_remembering(check(make_readings(table)))["time"][0] == days[99 - 30]
 
 
 def test_after_a_restart_the_models_that_were_in_use_are_the_ones_to_beat(lived_in):

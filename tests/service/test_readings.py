@@ -27,7 +27,7 @@ def stored(rig):
 def test_single_and_batched_readings_are_stored_in_time_order_and_repeats_count_once(web):
     one = {"sensor": "A", "temperature": 6.4, "humidity": 88, "time": "2026-02-10T20:50:00+01:00"}
     assert web.send.post("/api/readings", json=one).json() == {"stored": 2, "repeated": 0, "missing": 0, "refused": []}
-    late = {"sensor": "a", "temperature": "41", "unit": "F", "time": (web.clock.now - 7200) * 1000}
+    late = {"sensor": "a", "temperature": "41", "unit": "F", "time": f"{(web.clock.now - 7200) * 1000:.0f}"}
     receipt = web.send.post("/api/readings", json=[one, late, late, {"sensor": "B", "temperature": None}]).json()
     assert receipt == {"stored": 1, "repeated": 3, "missing": 1, "refused": []}
     assert stored(web) == [
@@ -67,7 +67,7 @@ def test_a_bad_reading_is_refused_with_its_reason_and_costs_no_good_one(web):
         assert refusal["index"] == 2 * number
         assert reason in refusal["reason"]
     assert web.send.post("/api/readings", json=batch[0]).status_code == 422
-    assert web.view.get("/api/sites/north").json()["last_refused"][0]["source"] == "HTTP"
+    assert web.view.get("/api/sites/north").json()["last_refused"][0]["source"] == "HTTP, A"
 
 
 def test_another_value_for_the_same_moment_is_refused_and_not_silently_lost(web):

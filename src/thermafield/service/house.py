@@ -212,7 +212,7 @@ class House:
         return receipt
 
     def _track(self, values: Iterable[Value], now: float) -> None:
-        oldest, newest = now - REMEMBERED, now + _SET_BACK
+        oldest, recent, newest = now - REMEMBERED, now - self._config.alerts.silent_after, now + _SET_BACK
         with self.memory:
             self.arrivals += 1
             tracks = self.tracks
@@ -228,7 +228,7 @@ class House:
                 if value is None or not COLDEST < value < HOTTEST:
                     track.add_bad(min(time, now), value)
                 else:
-                    track.add_good(time if time < now else now, value)
+                    track.add_good(time if time < now else now, value, time > recent)
 
     def _recall(self) -> None:
         """After a restart, the alarm judges the present state at once."""

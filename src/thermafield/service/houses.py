@@ -17,6 +17,7 @@ class Batch:
     """Readings that the alarm has seen, and that are not on the disk yet."""
 
     source: str
+    readings: list[Any]
     shares: dict[House, Parsed]
     homeless: list[Refusal]
 
@@ -26,6 +27,13 @@ class Batch:
         if isinstance(outcome, Exception):
             raise outcome
         return outcome
+
+    def show_refusals(self, house: House, refused: list[Refusal]) -> None:
+        """On the dashboard, by the first of them."""
+        reading = self.readings[refused[0].index]
+        sensor = reading.get("sensor") if isinstance(reading, dict) else None
+        source = f"{self.source}, {sensor}" if isinstance(sensor, str) else self.source
+        house.drop(source, refused[0].reason, len(refused))
 
 
 def store_together(batches: Sequence[Batch]) -> list[Receipt | Exception]:
@@ -43,7 +51,7 @@ def store_together(batches: Sequence[Batch]) -> list[Receipt | Exception]:
             share.refused += batch.shares[house].refused
             receipts[batch].include(share)
             if share.refused:
-                house.drop(batch.source, share.refused[0].reason, len(share.refused))
+                batch.show_refusals(house, share.refused)
     for receipt in receipts.values():
         receipt.refused.sort(key=lambda refusal: refusal.index)
     return [failures.get(batch) or receipts[batch] for batch in batches]
@@ -65,11 +73,12 @@ class Houses(dict[str, House]):
     def notice(self, readings: list[Any], source: str) -> Batch:
         """Shows the readings to the alarm. It does not touch the disk, so a slow one holds up no alert."""
         shares, homeless = self._share_out(readings)
+        batch = Batch(source, readings, {house: house.notice(share) for house, share in shares.items()}, homeless)
         if homeless:
-            # A device never reads the answer, and no house is the right one to show this, so all do.
+            # Nobody knows which house they were meant for, so each shows them.
             for house in self.values():
-                house.drop(source, homeless[0].reason, len(homeless))
-        return Batch(source, {house: house.notice(share) for house, share in shares.items()}, homeless)
+                batch.show_refusals(house, homeless)
+        return batch
 
     def _share_out(self, readings: list[Any]) -> tuple[dict[House, Numbered], list[Refusal]]:
         # Nearly every batch is all for one house, which can be seen without a loop in Python.

@@ -62,7 +62,7 @@ def serve(
             stack.callback(player.join)
             stack.callback(stop.set)
         stack.enter_context(service.running())
-        if not config.alerts.notify:
+        if not config.alerts.notify and not demo:
             log.warning("Alerts show on the dashboard only. To be sent them, fill in `notify` in %s.", config_file)
         if not is_loopback(listener) and not config.https:
             log.warning("This is plain HTTP, so anyone on the network can read the tokens. Set [https] to encrypt it.")
@@ -80,7 +80,7 @@ def new_token(folder: Path, config_file: Path | None, role: Role, host: str, por
         )
     with closing(own.State(folder)) as state:
         config = read_config(config_file or state.folder / CONFIG_NAME)
-        return _line(role, Tokens(state).issue(role, "made by command"), address_of(config, host, port))
+        return _line(role, Tokens(state).issue(role, "From the command line"), address_of(config, host, port))
 
 
 def take_backup(sites: Sequence[Path], state_folder: Path, target: Path) -> list[Path]:
@@ -108,7 +108,7 @@ def greet(service: Service, address: str, say: Say) -> None:
         say("These are shown only once. Open the first link, and keep them private.")
         roles: tuple[Role, ...] = ("admin", "view", "send")
         for role in roles:
-            say(_line(role, service.tokens.issue(role, "made at first start"), address))
+            say(_line(role, service.tokens.issue(role, f"First {role} token"), address))
 
 
 def _goes_to_journal() -> bool:

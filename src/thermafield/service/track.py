@@ -24,15 +24,16 @@ class Track:
     """The first bad reading since the last good one."""
     lowest: float = inf
     highest: float = -inf
-    """Of the readings that the alarm has not seen yet, so that it misses no dip between two looks."""
+    """Of the recent readings that the alarm has not seen yet, so that it misses no dip between two looks."""
     judged_until: float = -inf
 
-    def add_good(self, time: float, value: float) -> None:
+    def add_good(self, time: float, value: float, recent: bool) -> None:
+        """A dip counts only if it is `recent`, or a backlog would announce last night's frost as present."""
         if time >= self.time:
             if time > self.time > -inf:
                 self.gaps.append(time - self.time)
             self.time, self.value = time, value
-        if time > self.judged_until:
+        if recent and time > self.judged_until:
             if value < self.lowest:
                 self.lowest = value
             if value > self.highest:

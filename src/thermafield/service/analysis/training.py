@@ -35,7 +35,7 @@ from thermafield.service.analysis.window import (
 )
 
 LONGEST_TRIAL = 24 * 3600.0
-_LIVE_ONLY = pd.Timedelta("365D")
+_YEAR, _MONTH = pd.Timedelta("365D"), pd.Timedelta("30D")
 _FOLDS, _ORIGINS = 6, 48
 _TOO_EARLY = "Kept, since there are too few new readings to judge a new one by."
 
@@ -54,7 +54,7 @@ def train(present: Present, models: Path, map_model: MapModel | None) -> Trainin
         readings = whole_record(present.folder)
     except InputError as error:
         verdicts["files"] = f"Only the live readings were learnt from. {error}"
-        readings = at_own_step(partial(recent_readings, present, _LIVE_ONLY))
+        readings = at_own_step(partial(recent_readings, present, _YEAR))
     step, times = step_of(readings) or STEPS[0], seconds_of(readings)
     try:
         map_model, verdicts["map"] = _train_map(readings, step, models, map_model)
@@ -113,11 +113,22 @@ def _train_map(
     elif trained.step == step and (known := as_trained(readings, trained.sensors)) is not None:
         model = open_map(trained.file)
         readings, old = known, Learnt(model, trained.learnt_until) if model else None
-    winner, verdict = contest(readings, old, lambda part: reconstructor().fit(part), _map_error)
+    winner, verdict = contest(readings, old, _fit_map, _map_error)
     if trained and winner is old:
         return trained, verdict
     file = write_map(winner.model, winner.until, models, in_use=trained.file if trained else None)
     return MapModel(file, heard_sensors(readings), step, winner.until), verdict
+
+
+def _fit_map(readings: xr.Dataset) -> Reconstructor:
+    return reconstructor().fit(worth_remembering(readings))
+
+
+def worth_remembering(readings: xr.Dataset) -> xr.Dataset:
+    """The map's model keeps what it learns from. That is the last year, and the last month of any sensor that left."""
+    times, heard = readings["time"].to_index(), np.isfinite(usable(readings))
+    last_heard = [times[np.flatnonzero(rows)[-1]] for rows in heard.T if rows.any()]
+    return readings.sel(time=slice(min([times[-1] - _YEAR, *(time - _MONTH for time in last_heard)]), None))
 
 
 def _map_before_restart(readings: xr.Dataset, models: Path) -> Learnt[Reconstructor] | None:
@@ -126,7 +137,7 @@ def _map_before_restart(readings: xr.Dataset, models: Path) -> Learnt[Reconstruc
     if until is None or not times[0] <= until <= times[-1]:
         return None
     try:
-        return Learnt(reconstructor().fit(readings.sel(time=slice(pd.Timestamp(until, unit="s")))), until)
+        return Learnt(_fit_map(readings.sel(time=slice(pd.Timestamp(until, unit="s")))), until)
     except InputError:
         return None
 

@@ -20,8 +20,11 @@ _PLACEHOLDER = re.compile(r"\{([^{}]+)\}")
 _DECODED_TEMPERATURES = ("temperature", "air_temperature", "temperature_1", "TempC_SHT", "temp")
 _DECODED_HUMIDITIES = ("humidity", "relative_humidity", "relative_humidity_2", "Hum_SHT")
 # ESPHome's payload does not say what it measures, so only the name can keep -67 dBm from becoming a frost.
-_NOT_AIR_TEMPERATURES = """humid moist signal rssi wifi uptime batt volt power energy pressure lux illumin light
-    co2 eco2 tvoc dew vpd heap memory loop cpu internal chip speed rain distance count"""
+_OTHER_QUANTITIES = """humid moist signal rssi wifi uptime batt volt current power energy pressure lux illumin light
+    co2 eco2 tvoc vpd heap memory loop speed wind_ rain distance level flow weight conductivity count"""
+_SHORT_QUANTITIES = "ec ph uv"
+_OTHER_TEMPERATURES = "dew cpu internal chip"
+_WORD_STARTS = ("", "*[_-]")
 
 PRESETS: dict[str, dict[str, Any]] = {
     "zigbee2mqtt": {
@@ -45,7 +48,13 @@ PRESETS: dict[str, dict[str, Any]] = {
         "topic": "+node/sensor/+name/state",
         "sensor": "{node}/{name}",
         "temperature": WHOLE_PAYLOAD,
-        "skip": [f"*/sensor/{lead}{word}*/state" for word in _NOT_AIR_TEMPERATURES.split() for lead in ("", "*[_-]")],
+        # `keep` fits topics only, so a chip's temperature is still skipped by the name that it is then given.
+        "keep": ["*/sensor/*temp/state", "*/sensor/*temperature/state"],
+        "skip": [
+            *(f"*/sensor/{start}{word}*/state" for word in _OTHER_QUANTITIES.split() for start in _WORD_STARTS),
+            *(f"*/sensor/{start}{word}/state" for word in _SHORT_QUANTITIES.split() for start in _WORD_STARTS),
+            *(f"*/{start}{word}*" for word in _OTHER_TEMPERATURES.split() for start in _WORD_STARTS),
+        ],
     },
     "things-stack": {
         "topic": "v3/+/devices/+device/up",

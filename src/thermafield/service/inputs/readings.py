@@ -4,6 +4,7 @@ A reading is a dictionary with `sensor`, and any of `temperature`, `humidity`, `
 """
 
 import math
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, tzinfo
@@ -26,6 +27,7 @@ Value = tuple[float, Series, float | None, int]
 
 _LARGEST_VALUE = 1e9
 _MILLISECONDS_FROM = 1e11
+_TIMESTAMP = re.compile(r"[0-9]{10,13}(\.[0-9]+)?")
 _NO_VALUE = ("", "null", "none", "unknown", "unavailable")
 _IS_FAHRENHEIT = {"C": False, "°C": False, "DEGC": False, "F": True, "°F": True, "DEGF": True}
 _LOOKALIKES = {
@@ -131,6 +133,8 @@ class Parser:
 def parse_time(given: object, now: float, zone: tzinfo | None, earliest: float = EARLIEST) -> float:
     """Seconds since 1970, from ISO 8601 or from seconds or milliseconds since 1970."""
     try:
+        if type(given) is str and _TIMESTAMP.fullmatch(given):
+            given = float(given)
         if type(given) is str:
             moment = datetime.fromisoformat(given)
             time = moment.timestamp() if moment.tzinfo else _on_site_clock(moment, now, zone)

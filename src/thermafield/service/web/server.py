@@ -10,6 +10,7 @@ import sys
 import time
 from typing import Any, cast
 
+import psutil
 import uvicorn
 from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
 
@@ -76,8 +77,20 @@ def is_loopback(listener: socket.socket) -> bool:
 
 def address_of(config: Config, host: str, port: int) -> str:
     """Where a person opens the dashboard."""
-    name = socket.gethostname() if host in ("", "0.0.0.0", "::") else f"[{host}]" if ":" in host else host
+    name = f"[{host}]" if ":" in host else host
+    if host in ("", "0.0.0.0", "::"):
+        # A certificate is made out to a name. Without one, a number is better, since many phones cannot look names up.
+        name = socket.gethostname() if config.https or host == "::" else _address_on_network()
     return (config.address or f"{'https' if config.https else 'http'}://{name}:{port}").rstrip("/")
+
+
+def _address_on_network() -> str:
+    links = psutil.net_if_stats()
+    for link, addresses in psutil.net_if_addrs().items():
+        for found in (ipaddress.ip_address(each.address) for each in addresses if each.family == socket.AF_INET):
+            if link in links and links[link].isup and not (found.is_loopback or found.is_link_local):
+                return str(found)
+    return socket.gethostname()
 
 
 def make_server(service: Service) -> uvicorn.Server:

@@ -87,7 +87,7 @@ export function drawHero() {
     : live.coldest != null ? "Measured." : live.watched ? "" : "Send a first reading: the API manual, under Settings, shows how.";
   const tone = live.coldest == null ? "" : live.coldest < thresholds.frost ? "bad" : live.coldest < thresholds.cold ? "cold" : "";
   const tiles = [
-    [tonight?.warn ? "bad" : "", "Frost chance", tonight ? percent(tonight.chance) : "–", tonight ? `Low of ${degrees(tonight.lowest)}°` : "No outlook"],
+    [tonight?.warn ? "bad" : tonight?.chance >= 0.5 ? "warn" : "", "Frost chance", tonight ? percent(tonight.chance) : "–", tonight ? `Low of ${degrees(tonight.lowest)}°` : "No outlook"],
     [warmest > thresholds.heat ? "bad" : "", "Warmest", inside.length ? temperature(warmest) : "–", `Limit ${degrees(thresholds.heat)}°`],
     [live.reporting < live.watched ? "warn" : "", "Sensors", `${live.reporting} of ${live.watched}`, "reporting"],
   ];

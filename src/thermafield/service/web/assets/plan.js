@@ -5,6 +5,8 @@ import { bandsFor, legend, paint } from "./heatmap.js";
 import { change, redraw, sitePath, state } from "./state.js";
 
 const COMPASS = ["north", "north-east", "east", "south-east", "south", "south-west", "west", "north-west"];
+// Square pixels that a labelled marker needs, if the map is to show between the markers.
+const LABEL_AREA = 3000;
 const plan = { placing: false, height: null, quantity: "temperature", chosen: null, dragging: false, view: null };
 
 const isPlaced = (sensor) => sensor.position[0] != null && sensor.position[1] != null;
@@ -52,7 +54,8 @@ export function drawPlan() {
   const sensors = live.sensors.filter(belongs);
   const [placed, unplaced] = [sensors.filter(isPlaced), sensors.filter((sensor) => !isPlaced(sensor))];
   const sized = live.house.length && live.house.width;
-  const view = (plan.view = plan.placing && !sized && placed.length < 3 ? null : viewOf(live.house, placed, $("legend").clientWidth - 36));
+  const room = Math.max($("legend").clientWidth - 36, 100);
+  const view = (plan.view = plan.placing && !sized && placed.length < 3 ? null : viewOf(live.house, placed, room));
   const hung = [...new Set(placed.map((sensor) => sensor.position[2] ?? 0))].sort((a, b) => a - b);
   const heights = map && (!plan.placing || hung.length > 5) ? map.z : hung.length ? hung : [0];
   const atHeight = (z) => placed.filter((sensor) => nearest(heights, sensor.position[2] ?? 0) === z);
@@ -117,16 +120,24 @@ function drawField(map, height) {
 
 function drawMarkers(sensors) {
   const { coldest_place: coldest, house, thresholds } = state.live;
-  const { xs, upright } = plan.view;
   const ring = !plan.placing && coldest?.point;
-  const end = (far) => `${house.bearing == null ? "" : `${COMPASS[Math.round(house.bearing / 45 + (far ? 0 : 4)) % 8]} end, `}x = ${plain(xs[+far], 0)} m`;
+  $("markers").classList.toggle("crowded", !plan.placing && sensors.length * LABEL_AREA > plan.view.width * plan.view.height);
   const basis = sensors.map(({ heard, humidity, ...sensor }) => (plan.placing ? [sensor.name, sensor.position] : sensor));
   show($("markers"), [basis, ring, plan.view, plan.placing, plan.chosen, house, thresholds], () => [
-    html("span", { class: "edge before" }, end(upright)),
-    html("span", { class: "edge after" }, end(!upright)),
+    endLabels(house),
     ring && html("span", { class: "spot", style: at(...ring) }),
     sensors.map((sensor) => (plan.placing ? handle(sensor, "marker") : marker(sensor, thresholds))),
   ]);
+}
+
+/** Each stands at the end of the house that it names. */
+function endLabels({ bearing }) {
+  const { xs, upright } = plan.view;
+  const facing = (turn) => (bearing == null ? "" : `${COMPASS[Math.round((bearing + turn) / 45) % 8]} end, `);
+  return [
+    html("span", { class: `edge ${upright ? "at-bottom" : "at-left"}` }, `${facing(180)}x = ${plain(xs[0], 0)} m`),
+    html("span", { class: `edge ${upright ? "at-top" : "at-right"}` }, `${facing(0)}x = ${plain(xs[1], 0)} m`),
+  ];
 }
 
 function marker(sensor, { frost, heat }) {
