@@ -117,6 +117,15 @@ YYYY-MM-DD HH:MM:SS,°F,°F,°F,°F,
     "serial days": "RHair,PipeLow,GHtime,Tair\n80,45,45730.2499999999,4.5\n90,60,45730.7708333334,-1.5",
     "serial days and parts of a day": "Date,Time,Temp\n45730,0.25,4.5\n45730,0.7708333,-1.5",
     "parts of the date in columns": "Year,Month,Day,Hour,Minute,Temp\n2025,3,14,6,0,4.5\n2025,3,14,18,30,-1.5",
+    "parts of the date, and a clock": "Jahr;Monat;Tag;Zeit;Temp\n2025;3;14;06:00;4,5\n2025;3;14;18:30;-1,5",
+    "day of the year": "Year,DOY,Hour,Tair\n2025,73,600,4.5\n2025,73,1830,-1.5",
+    "tenths of a degree": f"time,Temperature (0.1 °C)\n{A},45\n{B},-15",
+    "a resolution that is no scale": f"time,Temperature (0.1 °C)\n{A},4.5\n{B},-1.5",
+    "a sensor called A after the time": f"time,sensor,temperature\n{A},A,4.5\n{B},A,-1.5",
+    "values and units in pairs": f"Time,Value,Unit,Value,Unit\n{A},80,%RH,40.1,DEGREE F\n{B},90,%RH,29.3,DEGREE F",
+    "topics and payloads": f"time,topic,payload\n{A},gh/temperature,4.5\n{A},gh/humidity,80\n{B},gh/temperature,-1.5",
+    "a climate computer's other temperatures": "time,Climate Temp,Cooling Temp,Supply Temp,Media Temp,Tube 1 Temp,Crop Temp\n"
+    f"{A},4.5,22,40,9,35,4\n{B},-1.5,22,45,9,38,-2",
     "packed digits": "timestamp,temp\n202503140600,4.5\n202503141830,-1.5",
     "packed date and clock": "date,time,temp\n20250314,600,4.5\n20250314,1830,-1.5",
     "a clock in the style of C": "time,temp\nFri Mar 14 06:00:00 2025,4.5\nFri Mar 14 18:30:00 2025,-1.5",
@@ -211,6 +220,13 @@ def test_sensors_named_by_height_or_letter_are_all_kept(air):
     assert len(air({"a.csv": f"time,Temp high,Temp mid,Temp low\n{A},6,5,4"})) == 3
     lettered = air({"a.csv": f"time,temp_a,temp_c,temp_f\n{A},6,5,4"})
     assert [found[A] for found in lettered.values()] == [6, 5, 4]
+
+
+def test_heights_tell_the_sensors_of_a_mast_apart(air):
+    rows = "".join(
+        f"{time},A,{height},{value + height}\n" for time, value in TWO_READINGS.items() for height in (0.5, 2.0)
+    )
+    assert [found[A] for found in air({"a.csv": f"time,mast,height,temperature\n{rows}"}).values()] == [5, 6.5]
 
 
 def test_pasted_side_by_side_each_logger_keeps_its_own_times(air):

@@ -82,6 +82,11 @@ def _parse_site(text: str) -> Site:
     return Site.model_validate_json(text)
 
 
+def site_and_zone(data: xr.Dataset) -> dict[str, str]:
+    """The attributes that a result takes over from the readings that it came from."""
+    return {key: data.attrs[key] for key in ("site", "timezone") if key in data.attrs}
+
+
 def sensor_names(readings: xr.Dataset) -> list[str]:
     return [str(name) for name in readings.variables["sensor"].values]
 

@@ -26,7 +26,7 @@ _WINTER_MEDIAN, _WINTER_DAYS = 26.0, 30.0
 """A winter's record above both is as likely a house near freezing in °F as a very hot one in °C."""
 _LOGGER_STEPS = (0.9, 0.18, 0.1125)
 """°F. Loggers measure in halves, tenths or sixteenths of a °C, whatever they export."""
-_BY_CHANCE = 1e-6
+_JUDGED_BY_STEPS, _BY_CHANCE = 5, 1e-6
 _SAME_AIR, _UNLIKE_AIR = 4.0, 15.0
 """°C between the medians of two sensors."""
 _ENOUGH_SENSORS = 0.4
@@ -87,13 +87,13 @@ def _median(values: Floats) -> float:
 
 
 def _require_celsius(air: list[Series], table: Table) -> None:
-    for speaks_against, cause in (
-        (_is_too_hot, "which is too hot for air in °C"),
-        (_is_too_hot_for_winter, "which in winter may be a house near freezing in °F as well as a hot one in °C"),
-        (_has_steps_of_fahrenheit, "in steps that come from turning °C into °F"),
+    for speaks_against, judged, cause in (
+        (_is_too_hot, air, "which is too hot for air in °C"),
+        (_is_too_hot_for_winter, air, "which in winter may be a house near freezing in °F as well as a hot one in °C"),
+        (_has_steps_of_fahrenheit, air[:_JUDGED_BY_STEPS], "in steps that come from turning °C into °F"),
     ):
-        doubted = [one for one in air if len(one.typical_values) and speaks_against(one)]
-        if len(doubted) >= _ENOUGH_SENSORS * len(air):
+        doubted = [one for one in judged if len(one.typical_values) and speaks_against(one)]
+        if len(doubted) >= _ENOUGH_SENSORS * len(judged):
             first = doubted[0]
             span = f"{first.typical_values[0]:.4g} to {first.typical_values[-1]:.4g}"
             unit = "K" if 230 < first.typical(0.5) < 330 else "F"
@@ -134,6 +134,6 @@ def _has_steps_of_fahrenheit(one: Series) -> bool:
         share_of_numbers = last_digit / step
         is_telling = share_of_numbers < 2 / 3 and share_of_numbers ** len(values) < _BY_CHANCE
         nearest = 32 + step * np.round((values - 32) / step)
-        if is_telling and np.allclose(values, nearest, rtol=0, atol=0.501 * last_digit):
+        if is_telling and np.abs(values - nearest).max() <= 0.501 * last_digit:
             return True
     return False

@@ -4,11 +4,15 @@ import json
 import re
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
+from functools import lru_cache
 from pathlib import PurePosixPath
 
 from thermafield.core.file_options import FileOptions
 from thermafield.core.site import Site
+from thermafield.io.limits import MAX_FILES
 from thermafield.io.table.words import same_name
+
+_WILDCARD = re.compile(r"[*?[]")
 
 
 @dataclass(frozen=True)
@@ -29,11 +33,16 @@ class Remarks:
 
 def fits(pattern: str, file: str) -> bool:
     """Whether a name or pattern from site.toml or sensors.csv means this file. Folders before it may be left out."""
-    pattern, file = (same_name(text).replace("\\", "/").removeprefix("./") for text in (pattern, file))
-    return any(
-        ending == pattern or fnmatchcase(ending, pattern) or ending.startswith(f"{pattern.rstrip('/')}/")
-        for ending in (file[slash.end() :] for slash in re.finditer("^|/", file))
-    )
+    pattern, file = _plain_path(pattern), _plain_path(file)
+    if pattern not in file and not _WILDCARD.search(pattern):
+        return False
+    endings = (file[slash.end() :] for slash in re.finditer("^|/", file))
+    return any(fnmatchcase(ending, pattern) or f"{ending}/".startswith(f"{pattern}/") for ending in endings)
+
+
+@lru_cache(maxsize=MAX_FILES)
+def _plain_path(text: str) -> str:
+    return same_name(text).replace("\\", "/").removeprefix("./").rstrip("/")
 
 
 def options_for(site: Site, file: str) -> FileOptions:

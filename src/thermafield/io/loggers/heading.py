@@ -112,7 +112,7 @@ def _labels(upper: list[list[str]], main: list[str], lower: list[list[str]], tim
     for at, own in enumerate(main):
         groups = [row[at] for row in upper if not _LIST_OF_THINGS.search(row[at])]
         below = [row[at] for row in lower if row[at].strip("-")]
-        units = [cell for cell in below if _is_unit(cell)]
+        units = [cell for cell in below if is_unit(cell)]
         details = [cell for cell in below if cell not in units]
         needs_details = not own or repeats[same_name(own)] > 1
         name = " ".join(filter(None, [*groups, own, *(details if needs_details else [])])) or f"column {at + 1}"
@@ -124,7 +124,7 @@ def _labels(upper: list[list[str]], main: list[str], lower: list[list[str]], tim
     return labels
 
 
-def _is_unit(cell: str) -> bool:
+def is_unit(cell: str) -> bool:
     alone = meaning_of("", cell)
     return alone.evidence == "unit" and len(words_of(cell).split()) <= 3 and meaning_of(cell).evidence != "word"
 

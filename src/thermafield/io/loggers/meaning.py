@@ -15,7 +15,9 @@ Evidence = Literal["word", "letter", "unit", ""]
 
 _SERIAL_NUMBERS = re.compile(r"(?:LGR|SEN) S/N:? ?\w*|#\d{4,}|\bc:\d+(?: \d+)?", re.IGNORECASE)
 _BRACKETED_UNIT = re.compile(r"[(\[（][^()\[\]（）]*[)\]）]")
-_UNIT_LETTER = re.compile(r"(?:\bt|temp|tempin|airt|[a-z0-9] )([cf])(?: (?:avg|mean|smp|max|min|[0-9]+))*$")
+_UNIT_LETTER = re.compile(
+    r"(?:\bt|temp|tempin|airt|[a-z0-9] )([cf])(?: (?:avg|mean|smp|max|min|[0-9]+))*$|^temp ([cf]) "
+)
 
 
 @dataclass(frozen=True)
@@ -65,7 +67,7 @@ def meaning_of(label: str, stated_unit: str = "") -> Meaning:
     text = words_of(without_unit(label))
     quantity, evidence = _quantity(text, implied, has_unit=found is not None)
     letter = _UNIT_LETTER.search(text) if quantity == AIR or quantity in words.NOT_AIR else None
-    return Meaning(quantity, unit, evidence, _place(text), text, letter[1].upper() if letter else "")
+    return Meaning(quantity, unit, evidence, _place(text), text, (letter[1] or letter[2]).upper() if letter else "")
 
 
 def _unit_of(text: str) -> tuple[str, str] | None:

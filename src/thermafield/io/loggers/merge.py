@@ -128,6 +128,8 @@ def _names(sensors: list[_Sensor], remarks: Remarks) -> list[str]:
         if count > 1:
             files = listed([probe.table[0] for probe in twins if probe.name == name])
             remarks.notes.append(f"{files} are named alike but disagree where they overlap, so each is its own sensor.")
+    if len(set(map(same_name, names))) == len(names):
+        return names
     longer = {at: _longer_names(probe, at + 1) for at, probe in enumerate(firsts) if not probe.listed}
     for choices in zip(*longer.values(), strict=True):
         counts = Counter(map(same_name, names))

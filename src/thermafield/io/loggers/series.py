@@ -10,13 +10,13 @@ from thermafield.core.arrays import Bools, Floats, Ints, Times
 from thermafield.core.errors import InputError
 from thermafield.core.file_options import FileOptions
 from thermafield.io.loggers import vocabulary
-from thermafield.io.loggers.heading import Heading, Label
+from thermafield.io.loggers.heading import Heading, Label, is_unit
 from thermafield.io.loggers.keys import Keys, find_keys, groups, is_value
 from thermafield.io.loggers.listing import Listing
 from thermafield.io.loggers.meaning import AIR, UNKNOWN, Meaning, meaning_of
 from thermafield.io.loggers.timing import Timing
 from thermafield.io.loggers.zones import to_utc
-from thermafield.io.table.cells import Column, Words
+from thermafield.io.table.cells import Column, Table, Words
 from thermafield.io.table.numbers import Numbers, read_numbers
 from thermafield.io.table.words import clean_name
 
@@ -72,6 +72,7 @@ def split_series(timing: Timing, heading: Heading, listing: Listing, options: Fi
     if timing.zone and not timing.in_utc:
         for found in measures.values():
             measured |= ~np.isnan(found.values)
+    beside = {at: _unit_beside(table, at) for at in measures}
     series = []
     for group in groups(table, [*keys.sensor, *keys.variable, *units]):
         key, variable, unit = (_usual_text(columns, group) for columns in (keys.sensor, keys.variable, units))
@@ -82,7 +83,7 @@ def split_series(timing: Timing, heading: Heading, listing: Listing, options: Fi
                 Series(
                     label=variable or label.name,
                     key=key if keys.sensor else None,
-                    meaning=meaning_of(variable or label.text, _stated_unit(label, unit, found)),
+                    meaning=meaning_of(variable or label.text, beside[at] or _stated_unit(label, unit, found)),
                     serial=label.serial or keys.serial or heading.serial,
                     times=times,
                     values=np.ascontiguousarray(found.values[rows]),
@@ -100,10 +101,21 @@ def _measures(timing: Timing, labels: list[Label], keys: Keys) -> dict[int, Numb
         if at in timing.columns or at in keys.columns or (keys.variable and not is_value(labels[at])):
             continue
         found = read_numbers(column, timing.table.decimal, small=meaning_of(labels[at].text).quantity in (AIR, UNKNOWN))
+        if _is_in_tenths(labels[at], found.values):
+            found = replace(found, values=found.values / 10)
         is_row_number = at < min(timing.columns) and _counts_rows(found.values)
         if not is_row_number and not (keys.variable and np.isnan(found.values).all()):
             measures[at] = found
     return measures
+
+
+def _unit_beside(table: Table, at: int) -> str:
+    """Some meters follow each column of readings with one that repeats its unit."""
+    following = table.columns[at + 1] if at + 1 < len(table.columns) else None
+    if not isinstance(following, Words) or len(following.distinct) > 2:
+        return ""
+    filled = [cell for cell in following.distinct.to_pylist() if cell]
+    return filled[0] if len(filled) == 1 and is_unit(filled[0]) and not filled[0][0].isdigit() else ""
 
 
 def _stated_unit(label: Label, in_unit_column: str, found: Numbers) -> str:
@@ -112,6 +124,12 @@ def _stated_unit(label: Label, in_unit_column: str, found: Numbers) -> str:
     if in_unit_column and (is_value(label) or (own.quantity == AIR and not own.unit)):
         return in_unit_column
     return label.unit or next(iter(found.units), "")
+
+
+def _is_in_tenths(label: Label, values: Floats) -> bool:
+    """Over values with decimals, "0.1 °C" is only their resolution."""
+    says_so = vocabulary.IN_TENTHS.search(f"{label.text} {label.unit}") and meaning_of(label.text, label.unit).quantity
+    return bool(says_so) and np.array_equal(values, values.round(), equal_nan=True)
 
 
 def _counts_rows(values: Floats) -> bool:

@@ -11,12 +11,20 @@ from thermafield.io.table.cells import Column, NotReadings, Table, Words
 from thermafield.io.table.date_spelling import is_date, is_time_of_day, spelling_of
 from thermafield.io.table.dates import read_dates
 from thermafield.io.table.numbers import read_numbers
-from thermafield.io.table.words import TIME, may_head_numbered_dates, words_of
+from thermafield.io.table.words import TIME, YEAR, may_head_numbered_dates, words_of
 
 _HALF_OF_DAY = "(?i)^[ap]m?$"
 _OFFSET = r"^(UTC|GMT|(UTC|GMT)?[+-]\d\d?:\d\d)$"
 _CLOCK_WITHOUT_COLON = re.compile(r"\d\d?\.\d\d\.\d\d|\d\d? ?[AaPp][Mm]")
-_PARTS = ("year", "month", "day", "hour", "minute", "second")
+_PARTS = {
+    "year": YEAR,
+    "month": ("month", "monat", "maand", "mois", "mes", "mese", "月"),
+    "day": ("day", "tag", "dag", "jour", "dia", "giorno", "日"),
+    "day of year": ("doy", "day of year", "julian day", "jday"),
+    "hour": ("hour", "stunde", "uur", "heure", "hora", "ora", "时", "時"),
+    "minute": ("minute", "minuut", "minuto", "分"),
+    "second": ("second",),
+}
 _PACKED_DATES = (1e7, 3e7)
 """Numbers between these are dates such as 20250314."""
 _EARLIEST_YEAR = 1990
@@ -42,27 +50,59 @@ def columns_of_times(table: Table, heading: Heading) -> list[int]:
 def whole_times(table: Table, heading: Heading, at: int) -> tuple[Column, list[int]]:
     """The date column joined with those that hold its time of day, and all the columns that this took."""
     column, labels = table.columns[at], [label.words for label in heading.labels]
-    if labels[at] == "year" and {"month", "day"} <= set(labels):
-        used = [labels.index(part) for part in _PARTS if part in labels]
-        parts = [read_numbers(table.columns[part], table.decimal).values for part in used]
-        return Words.of([" ".join(f"{number:.0f}" for number in row) for row in zip(*parts, strict=True)]), used
+    used = [at]
+    if labels[at] in YEAR and (joined := _from_parts(table, labels)):
+        column, used = joined
     if not isinstance(column, Words):
         if not _PACKED_DATES[0] < np.nanmax(column, initial=0) < _PACKED_DATES[1]:
-            return column, [at]
+            return column, used
         column = Words.of([f"{day:.0f}" for day in column])
-    used = [at]
     if not any(spelling and spelling.clock for spelling in map(spelling_of, column.sample())):
-        nearest_first = sorted(set(range(len(labels))) - {at}, key=lambda other: (abs(other - at), other < at))
+        nearest_first = sorted(set(range(len(labels))) - set(used), key=lambda other: (abs(other - at), other < at))
         for other in nearest_first:
             if (clock := _times_of_day(table, other, labels[other])) is not None:
-                column, used = _as_written_dates(column, table.decimal).joined(clock), [at, other]
+                column, used = _as_written_dates(column, table.decimal).joined(clock), [*used, other]
                 break
     for pattern in (_HALF_OF_DAY, _OFFSET):
         following = used[-1] + 1
         after = table.columns[following] if following < len(table.columns) else None
-        if isinstance(after, Words) and after[:100].matches(pattern).mean() > 0.5:
+        if isinstance(after, Words) and _all_match(after, pattern) and not _names_things(after, labels[following]):
             column, used = column.joined(after), [*used, following]
     return column, used
+
+
+def _all_match(column: Words, pattern: str) -> bool:
+    """But for blank rows and repeated headers."""
+    cells = column.sample()
+    return sum(1 for cell in cells if re.match(pattern, cell)) > 0.8 * len(cells)
+
+
+def _names_things(column: Words, label: str) -> bool:
+    """A lone A or P is a half of the day only under no label. Under one, it is a sensor's or a mast's name."""
+    return len(_first_cell(column)) == 1 and not label.startswith("column ")
+
+
+def _from_parts(table: Table, labels: list[str]) -> tuple[Words, list[int]] | None:
+    """Dates from a column each for year, month and so on, and those columns. Hours alone are left to be joined."""
+    found = {part: at for at, label in enumerate(labels) for part, names in _PARTS.items() if label in names}
+    date = ["year", "month", "day"] if {"month", "day"} <= found.keys() else ["year", "day of year"]
+    clock = [part for part in ("hour", "minute", "second") if part in found] if "minute" in found else []
+    if not set(date) <= found.keys():
+        return None
+    used = [found[part] for part in (*date, *clock)]
+    rows = zip(*(read_numbers(table.columns[at], table.decimal).values for at in used), strict=True)
+    cells = []
+    for row in rows:
+        numbers = [f"{number:.0f}" for number in row]
+        day = _calendar_date(*row[:2]) if "day of year" in date else "-".join(numbers[:3])
+        cells.append(f"{day} {':'.join(numbers[len(date) :])}")
+    return Words.of(cells), used
+
+
+def _calendar_date(year: float, day_of_year: float) -> str:
+    if not (_EARLIEST_YEAR < year < 2200 and 1 <= day_of_year <= 366):
+        return f"{year:.0f} day {day_of_year:.0f}"
+    return str(np.datetime64(f"{year:.0f}-01-01") + np.timedelta64(int(day_of_year) - 1, "D"))
 
 
 def _written_date_columns(table: Table) -> list[int]:

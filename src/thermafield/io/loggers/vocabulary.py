@@ -19,36 +19,38 @@ ELECTRONICS = "logger_temperature"
 NOT_AIR = {
     DEW_POINT: any_word(
         """dew* dpt? tdew td frost_point taupunkt* dauwpunt* rosee rocio orvalho rugiada rosny rosy daggpunkt duggpunkt
-        dugpunkt kastepiste harmatpont росы""",
+        dugpunkt kastepiste harmatpont росы cig_noktas*""",
         "露点 露點 이슬점",
     ),
     FELT: any_word(
         """*chill wc heat_?ind* heatindex hi_?ndex feels* apparent thw thsw wbgt wet_?bulb twb nwb wb globe humidex
         *index indice gefuhl* gevoel* ressenti* sensacion sensacao percepita mkt kinetic degree_days? gdd d_d virtual
-        potential delta diff* anomaly""",
-        "体感 體感 湿球 积温 温差",
+        potential delta diff* anomaly app_temp* feuchtkugel* nattebol* bulbo_(?:h?um*) bulbe_humide""",
+        "体感 體感 湿球 积温 温差 습구 체감",
     ),
     SET_POINT: any_word(
         """set_?p(?:oin)?t* setpoint* set sp target* soll* streef* consign* desired required calc calculated
         vip berekend* alarm* limit* threshold* offset forecast* stooktemp* ventilatietemp* heiztemp* luftungstemp*
-        heating_temp* ventilation_temp*""",
-        "设定 設定 目标 目標 报警 上限 下限",
+        heating_temp* cooling_temp* ventilation_temp* computed impostat* zadan* pozadovan* hedef уставк* заданн*""",
+        "设定 設定 目标 目標 报警 上限 下限 설정 목표",
     ),
     "soil_temperature": any_word(
         """soil* tsoil* ground substra* slab root* compost boden* erd* bodem* grond* mat_?temp* sol suelo solo suolo
-        terreno pud[ay] gleb* jord* wn_34 почв*""",
-        "土壤 土壌 地温 土温 基质 培地 토양",
+        terreno pud[ay] gleb* jord* wn_34 почв* media_temp medi(?:a|um)_temperature toprak talaj* sustrato""",
+        "土壤 土壌 地温 土温 基质 培地 토양 지온 근권 배지",
     ),
     "water_temperature": any_word(
         "water* twater wasser* eau agua acqua vod[ay] wod[ay] drain* irrigation nutrient вод[аы]", "水温 液温 수온"
     ),
     "pipe_temperature": any_word(
-        "pipe* buis* *buis rohr* vorlauf* rucklauf* tuyau tubo tuberia boiler kessel* ketel* flow_temp* return_temp*",
+        """pipe* buis* *buis rohr* vorlauf* rucklauf* tuyau tubo tuberia boiler kessel* ketel* flow_temp* return_temp*
+        supply_temp* tube_(?:[0-9]+_)?temp*""",
         "管道 管温",
     ),
     "surface_temperature": any_word(
-        "leaf* blatt* blad* feuille hoja foglia plant_?temp* surface* tsurf* ir infrared sky wall_temp*",
-        "叶温 葉温 叶面 叶片 地表",
+        """leaf* blatt* blad* feuille hoja foglia folha plant_?temp* pflanzentemp* gewastemp* crop_temp* surface*
+        tsurf* ir infrared sky wall_temp*""",
+        "叶温 葉温 叶面 叶片 地表 엽온",
     ),
     ELECTRONICS: any_word(
         """panel* ptemp* pnl* logger_?temp* cpu gpu chip mcu pcb board soc enclosure housing case body junction
@@ -113,14 +115,14 @@ AIR = any_word(
 )
 OUTSIDE = any_word(
     "out outside outdoors? tout rhout tempout exterior exterieure? esterna aussen* buiten* venk* ute weather",
-    "室外 棚外 外気 屋外",
+    "室外 棚外 外気 屋外 외부",
 )
 OUTDOORS_BY_NAME = re.compile(
     r"(?:outside|outdoors?|exterior|exterieur|esterno|aussen|draussen|buiten|venku|室外|棚外|屋外)"
     r"(?: ?(?:air|thermometer|hygrometer|sensor|logger|probe|reference|ref|fuhler|[0-9]+))*"
 )
 """Whole names that people give a logger. A maker's "Outdoor Temperature" is none, and nor is "outside wall"."""
-INSIDE = any_word("in inside indoors? tin tempin interior interieure? interna* innen* binnen* kas*", "室内 棚内")
+INSIDE = any_word("in inside indoors? tin tempin interior interieure? interna* innen* binnen* kas*", "室内 棚内 내부")
 CHANNEL = any_word("ch channel kanal ka probe sensor sonde fuhler capteur ext external extra no port", "通道 探头")
 FILLER = any_word(
     """air ambient relative rel relativa deg degrees? c f k smp avg average mean value current lbl de del du der of
@@ -128,7 +130,11 @@ FILLER = any_word(
     "空气 相对 强度",
 )
 
-VALUE = any_word("value values val state reading measurement mean wert messwert waarde valor valeur valore", "数值 値")
+VALUE = any_word(
+    "value values val state reading measurement payload mean wert messwert waarde valor valeur valore", "数值 値"
+)
+IN_TENTHS = re.compile(r"(?<![0-9.,])(?:0[.,]1|1/10) ?(?:[°º℃℉CF]|deg)|[x×*] ?10(?![0-9])|tenths", re.IGNORECASE)
+"""In a label as it is written."""
 NAMES_A_VARIABLE = any_word("field variable parameter quantity measurement metric property type kind", "参数 类型")
 NAMES_A_UNIT = any_word("units? uom einheit unidad unidade unite eenheid", "单位 単位")
 DESCRIBES = any_word(

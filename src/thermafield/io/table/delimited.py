@@ -24,6 +24,7 @@ _TELLING_ROWS, _TELLING_COLUMNS = 20, 40
 """Those that show the decimal mark, and which columns hold plain numbers."""
 _NARROW = 12
 """Columns. A table with more is seldom a long one."""
+_NAMES_ROWS = re.compile(r"sensor|.* id|(?:height|depth)(?: c?m)?")
 _MANY_BYTES = 4 * 1024**2
 
 
@@ -115,7 +116,7 @@ def _column_kinds(rows: list[list[str]], header: list[str], width: int, decimal:
         cells = [row[at] for row in rows if at < len(row) and row[at] not in NO_VALUE]
         label = words_of(header[at]) if at < len(header) else ""
         may_be_names = (width <= _NARROW or NAMES_A_SERIES.search(label)) and all(map(WHOLE_NUMBER.fullmatch, cells))
-        keeps_digits = may_be_names or label == "sensor" or label.endswith(" id") or TIME.search(label)
+        keeps_digits = may_be_names or _NAMES_ROWS.fullmatch(label) or TIME.search(label)
         kinds.append(NUMBERS if not keeps_digits and all(map(plain.fullmatch, cells)) else REPEATING_TEXT)
     return kinds
 

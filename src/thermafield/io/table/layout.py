@@ -9,14 +9,14 @@ from itertools import groupby
 
 from thermafield.io.table.date_spelling import is_date, is_time_of_day
 from thermafield.io.table.numbers import NO_VALUE, is_number
-from thermafield.io.table.words import may_head_numbered_dates, words_of
+from thermafield.io.table.words import YEAR, may_head_numbered_dates, words_of
 
 SEPARATORS = "\t;,|"
 SPACES = " "
 
 _SPACED_CELL = re.compile(r'"[^"]*"|\S+:\S+ ?(?:[AaPp][Mm]?)(?!\S)|\S+')
 _SERIAL_DAY_OR_EPOCH = re.compile("(?:[2-7][0-9]{4}|[12][0-9]{7,18})(?:[.,][0-9]+)?")
-_YEAR = re.compile("20[0-9]{2}")
+_YEAR_NUMBER = re.compile("20[0-9]{2}")
 _SHORTEST_DATE = len("1/2/25")
 _UNIT_ROWS = 4
 """That may lie between a header and its first reading."""
@@ -117,7 +117,7 @@ def _numbered_dates(rows: list[list[str]]) -> tuple[int, list[int]]:
         for column, label in enumerate(row):
             words = "" if label[:1].isdigit() else words_of(label)
             if may_head_numbered_dates(words):
-                pattern = _YEAR if words == "year" else _SERIAL_DAY_OR_EPOCH
+                pattern = _YEAR_NUMBER if words in YEAR else _SERIAL_DAY_OR_EPOCH
                 lines = [n for n in range(line + 1, len(rows)) if pattern.fullmatch(_cell(rows[n], column))]
                 if lines and lines[0] <= line + 1 + _UNIT_ROWS:
                     return column, lines
