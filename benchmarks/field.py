@@ -9,6 +9,7 @@ import sys
 import time
 import warnings
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -63,7 +64,7 @@ class FrameByFrame(Surface):
             return np.full(len(self.points), mean_of_known(frame[None])[0])
 
 
-def seconds(work: Callable[[], object], repeats: int = 3) -> float:
+def seconds(work: Callable[[], object], repeats: int = 5) -> float:
     times = []
     for _ in range(repeats):
         start = time.perf_counter()
@@ -86,14 +87,11 @@ def speed() -> pd.DataFrame:
     first = make_readings(month[:1], sensors)
     grid = tf.reconstructor("mean").fit(first).grid(first, 0.3)
     nodes = [grid[axis].to_numpy() for axis in "xyz"]
-    peer = np.median(
-        [
-            seconds(
-                lambda row=row: OrdinaryKriging3D(*sensors.to_numpy().T, row, "spherical").execute("grid", *nodes), 1
-            )
-            for row in month[:24].to_numpy()
-        ]
-    )
+
+    def pykrige(frame: Floats) -> None:
+        OrdinaryKriging3D(*sensors.to_numpy().T, frame, "spherical").execute("grid", *nodes)
+
+    peer = np.median([seconds(partial(pykrige, frame), repeats=1) for frame in month[:24].to_numpy()])
     weights = np.random.default_rng(0).random((len(at), grid["temperature"].size), np.float32)
 
     def floor(table: pd.DataFrame, spreads: bool) -> float:
@@ -152,7 +150,8 @@ def survey(site: Path) -> pd.DataFrame:
         later = later[sample_rows(usable(thinned)[later], 200, reporting=min(count, 3))]
         truth, filled = values[later][:, scored], tf.reconstructor().fit(thinned).fill(thinned)
         estimate, std = (filled[name].to_numpy()[later][:, scored] for name in ("temperature", "std"))
-        guesses = {"mean": mean_of_known(values[later][:, kept])[:, None] + 0 * truth, "auto": estimate}
+        plain = mean_of_known(values[later][:, kept])[:, None]
+        guesses = {"mean": np.broadcast_to(plain, truth.shape), "auto": estimate}
         if has_positions(readings):
             guesses["pykrige"] = PyKrige().fit(thinned).surface(thinned, positions(readings)[scored]).estimate(later)
         rmse = {name: scores(guess, truth)["rmse"] for name, guess in guesses.items()}

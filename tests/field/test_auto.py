@@ -5,12 +5,14 @@ import json
 import numpy as np
 import pandas as pd
 import pytest
+import xarray as xr
 
 import thermafield as tf
 from thermafield.core.schema import notes_of, positions
 from thermafield.evaluate.field import evaluate_field
 from thermafield.field.history import SURVEY_AGAIN
 from thermafield.simulate.house import simulate
+from thermafield.simulate.layout import grid_sensors
 
 KEPT = [2, 9, 15, 22]
 
@@ -56,6 +58,12 @@ def test_a_hidden_sensor_cannot_inform_its_own_estimate(house):
     assert (evaluate_field(readings, ["idw", "kriging", "auto"], ["sensors"], folds=4)["rmse"] > 49 / np.sqrt(24)).all()
 
 
+def test_with_very_many_sensors_only_enough_folds_are_tried():
+    readings = simulate(0.25, "1h", sensors=grid_sensors(20, 10, 3), faults=False).readings
+    [count] = evaluate_field(readings, ["idw"], ["sensors"])["count"]
+    assert count == 300 * readings.sizes["time"]
+
+
 def test_places_far_from_any_sensor_are_less_certain(house):
     one_layer = house.readings.isel(sensor=house.readings["z"] == 1.5)
     at = pd.DataFrame([(25, 6.5, 1.5), (30, 5, 1.5), (30, 5, 4)], columns=list("xyz"))
@@ -82,6 +90,7 @@ def test_removed_sensors_are_known_far_better_than_from_kriging(house, surveyed)
     assert rmse(error) < 0.6 * rmse(kriged - truth)
     assert 0.85 < (abs(error) < 1.645 * filled["std"]).mean() < 0.98
     assert not notes_of(filled)
+    np.testing.assert_array_equal(model.filled_values(readings)[480:, gone], filled["temperature"])
 
 
 def test_the_map_keeps_what_the_survey_showed(surveyed):
@@ -97,7 +106,7 @@ def test_the_map_keeps_what_the_survey_showed(surveyed):
 
 def test_filling_needs_no_positions(house, surveyed):
     readings, gone, _ = surveyed
-    unplaced = readings.assign_coords({axis: readings[axis] * np.nan for axis in "xyz"})
+    unplaced = readings.assign_coords({axis: xr.full_like(readings[axis], np.nan) for axis in "xyz"})
     model, truth = tf.reconstructor().fit(unplaced), house.readings["temperature"][480:, gone]
     plain = readings["temperature"][480:].mean("sensor")
     assert rmse(model.fill(unplaced)["temperature"][480:, gone] - truth) < 0.6 * rmse(plain - truth)
@@ -111,6 +120,9 @@ def test_an_unplaced_sensor_is_filled_and_named_but_not_mapped(surveyed):
     assert np.isfinite(model.fill(readings)["temperature"]).all()
     field = model.predict(readings, places(surveyed[0]))
     assert np.isfinite(field.to_array()).all()
+    gone = surveyed[1][1:]
+    spreads = [result["std"][480:, gone].mean("time").to_numpy() for result in (field, model.fill(readings))]
+    np.testing.assert_allclose(*spreads, rtol=0.25)
     assert str(readings["sensor"][0].item()) in notes_of(field)[0]
 
 
@@ -123,6 +135,15 @@ def test_intervals_widen_and_a_new_survey_is_asked_for_in_weather_that_it_never_
     filled = model.fill(colder)
     assert filled["std"][:, gone].mean() > 1.3 * usual
     assert SURVEY_AGAIN in notes_of(filled)
+
+
+def test_a_survey_that_ends_in_calm_days_does_not_make_the_intervals_too_narrow(house):
+    readings, size = house.readings.copy(deep=True), np.full((960, 1), 0.6)
+    size[320:480] = 0
+    readings["temperature"] += size * np.random.default_rng(0).normal(size=(960, 24))
+    left, gone = thinned(readings, 480)
+    filled = tf.reconstructor().fit(left).fill(left)
+    assert (abs(filled["temperature"] - readings["temperature"]) < 1.645 * filled["std"])[480:, gone].mean() > 0.82
 
 
 def test_a_pattern_that_does_not_last_gives_way_to_the_plain_mean():

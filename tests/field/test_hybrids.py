@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+import xarray as xr
 from pykrige.ok3d import OrdinaryKriging3D
 
 import thermafield as tf
@@ -87,7 +88,7 @@ def test_the_difference_is_linear_between_layers_and_constant_beyond(name, house
 
 
 def test_lstm_kriging_is_pykrige_on_54_points_when_the_made_up_ones_are_exact(house):
-    exact = house.copy(deep=True).assign_coords(accuracy=house["accuracy"] * 0)
+    exact = house.copy(deep=True).assign_coords(accuracy=xr.zeros_like(house["accuracy"]))
     exact["temperature"][:, 18:] = np.tile(exact["temperature"].values[:, 9:12], 2) + np.repeat([1e-4, -1e-4], 3)
     model = tf.reconstructor("lstm-kriging", vertical="offset").fit(exact)
     at = np.array([(x, y, z) for x, y, _ in positions(house)[:18] for z in (0, 1.5, 3)])
@@ -105,7 +106,7 @@ def test_lstm_kriging_is_pykrige_on_54_points_when_the_made_up_ones_are_exact(ho
 
 @pytest.mark.parametrize("name", HYBRIDS)
 def test_identical_readings_give_a_flat_field(name, house):
-    flat = house.assign(temperature=house["temperature"] * 0 + 18)
+    flat = house.assign(temperature=xr.full_like(house["temperature"], 18))
     found = tf.reconstructor(name, vertical="ridge").fit(flat).predict(flat, table((1, 1, 0.3), (40, 9, 4)))
     np.testing.assert_allclose(found["temperature"], 18)
     assert (found["std"] >= 0.099).all()

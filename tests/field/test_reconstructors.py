@@ -151,10 +151,29 @@ def test_mistakes_are_named():
         tf.reconstructor().grid(readings)
     with pytest.raises(tf.InputError, match="no number for z"):
         tf.reconstructor().fit(readings).predict(readings, pd.DataFrame({"x": [1], "y": [1]}))
+    with pytest.raises(tf.InputError, match="not points"):
+        tf.reconstructor().fit(readings).predict(readings, [(1, 2)])
     with pytest.raises(tf.InputError, match="fitted without s5"):
         tf.reconstructor().fit(readings.isel(sensor=slice(5))).grid(readings)
     with pytest.raises(tf.InputError, match="not a grid spacing"):
         tf.reconstructor().fit(readings).grid(readings, 0)
+
+
+def test_a_model_whose_fit_failed_does_not_answer():
+    readings = readings_of([10, 11, 12, 11, 12, 13], SIX)
+    model = tf.reconstructor("kriging").fit(readings)
+    assert "spherical" in repr(model)
+    with pytest.raises(tf.InputError, match="no usable reading"):
+        model.fit(readings_of(np.full(6, np.nan), SIX))
+    assert "not fitted" in repr(model)
+
+
+@pytest.mark.parametrize("method", USUAL_METHODS)
+def test_points_may_be_a_list_or_none_at_all(method):
+    readings = readings_of([[10, 11, 12, 11, 12, 13], [10, 11, np.nan, 11, 12, 13]], SIX)
+    model = tf.reconstructor(method).fit(readings)
+    assert model.predict(readings, [(1, 2, 1)]).equals(model.predict(readings, points((1, 2, 1))))
+    assert model.predict(readings, points())["std"].shape == (2, 0)
 
 
 def test_a_flat_variogram_keeps_each_reading_at_its_sensor():

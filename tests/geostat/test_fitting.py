@@ -6,6 +6,7 @@ from scipy.stats import wilcoxon
 
 from thermafield.geostat import likelihood
 from thermafield.geostat.bridging import bridge, gap_cells, persistence
+from thermafield.geostat.calibration import Z90, scales_to_hold
 from thermafield.geostat.choice import best_model, leave_one_out_errors, paired_tests
 from thermafield.geostat.covariance import Covariance
 from thermafield.geostat.kriging import KrigingSystem
@@ -73,6 +74,13 @@ def test_fisher_scoring_reaches_what_a_general_optimiser_does():
     np.testing.assert_allclose(found.semivariance(lags), expected.semivariance(lags), rtol=0.03)
     along_x, along_y, along_z = found.semivariance(3 * np.eye(3))
     assert along_x < along_y < along_z
+
+
+def test_a_scale_holds_a_further_error_nine_times_in_ten_however_few_it_has_seen():
+    errors = np.random.default_rng(0).standard_t(3, (41, 4000))
+    errors[19:40, ::2] = np.nan
+    held = np.abs(errors[-1]) <= Z90 * scales_to_hold(errors[:-1])
+    assert (held[::2].mean(), held[1::2].mean()) == pytest.approx((0.9, 0.9), abs=0.02)
 
 
 def test_moments_are_unbiased_by_gaps():

@@ -4,15 +4,18 @@ import gstools
 import numpy as np
 import pandas as pd
 import pytest
+import xarray as xr
 from hypothesis import given
 from hypothesis import strategies as st
 from pykrige.ok3d import OrdinaryKriging3D
+from threadpoolctl import threadpool_limits
 
 import thermafield as tf
 from thermafield.core.schema import make_readings
 from thermafield.geostat.covariance import MATERN_DECAY, Covariance
-from thermafield.geostat.gaps import leave_one_out
+from thermafield.geostat.gaps import gap_errors, leave_one_out
 from thermafield.geostat.kriging import KrigingSystem
+from thermafield.geostat.spread import spread_of_frames
 
 NUGGET, SILL, REACH = 0.3, 2.0, 9.0
 PYKRIGE_RANGE = {"spherical": 1.0, "exponential": 1.0, "gaussian": 7 / 4 / np.sqrt(3)}
@@ -33,7 +36,7 @@ def scene(seed=0, sensors=14, frames=1):
 def ours(covariance, at, values, points):
     table = pd.DataFrame(values, pd.date_range("2026-01-01", periods=len(values), freq="1h"))
     readings = make_readings(table, pd.DataFrame(at, columns=list("xyz")))
-    readings["flag"] = readings["temperature"].isnull().astype("uint8") * 0
+    readings["flag"] = xr.zeros_like(readings["temperature"], "uint8")
     model = tf.reconstructor("kriging", covariance=covariance).fit(readings)
     found = model.predict(readings, pd.DataFrame(points, columns=list("xyz")), kriging_variance=True)
     return found["temperature"].to_numpy(), found["kriging_variance"].to_numpy()
@@ -71,6 +74,19 @@ def test_frames_with_gaps_equal_kriging_each_from_its_own_sensors(seed):
     estimate, variance = ours(Covariance.simple("spherical", NUGGET, SILL, REACH), at, values, points)
     for row, frame in enumerate(values):
         np.testing.assert_allclose([estimate[row], variance[row]], pykrige("spherical", at, frame, points), atol=1e-6)
+
+
+@pytest.mark.parametrize("same_scale", [True, False])
+def test_the_spread_of_a_large_grid_equals_solving_each_frame_alone(same_scale):
+    rng, covariance = np.random.default_rng(0), Covariance.simple("spherical", NUGGET, SILL, REACH)
+    at, points = rng.uniform(0, 30, (50, 3)), rng.uniform(0, 30, (20_000, 3))
+    missing = rng.random((90, 50)) < 0.03
+    missing[40:80], missing[-1, 5:] = missing[:2].repeat(20, axis=0), True
+    scale, system = np.full(90, 0.6) if same_scale else rng.uniform(0.3, 2, 90), KrigingSystem(covariance, at)
+    with threadpool_limits(2):
+        found = spread_of_frames(system.weights(points), scale, gap_errors(system.precision, missing), scale, 0.7)
+    alone = [KrigingSystem(covariance, at[~gap]).weights(points[::400]).variance for gap in missing]
+    np.testing.assert_allclose(found[:, ::400], np.maximum(scale[:, None] * np.sqrt(alone), 0.7), atol=1e-4)
 
 
 def test_coordinates_as_large_as_utm_change_nothing():

@@ -137,7 +137,8 @@ class _Holdout:
                 refusals.append(refusal)
         if len(refusals) == len(numbers):
             raise refusals[0]
-        return {method: self._score(*guess, truth) for method, guess in zip(methods, guesses, strict=True)}
+        scored = [self._score(estimate, std, truth) for estimate, std in guesses]
+        return dict(zip(methods, scored, strict=True))
 
     def _score(self, estimate: Floats, std: Floats, truth: Floats) -> _Scored:
         found = {name: score for name, score in scores(estimate, truth).items() if name in _SHOWN}

@@ -11,6 +11,7 @@ from thermafield.core.clock import hour_of_day, step_of
 from thermafield.core.errors import InputError
 from thermafield.core.geometry import Spacing, bounds
 from thermafield.core.schema import sensor_names
+from thermafield.core.wording import listed
 from thermafield.field.base import Reconstructor, Surface
 from thermafield.field.bridged_frames import Bridged
 from thermafield.field.kriged_surface import Frames, KrigedSurface
@@ -66,7 +67,7 @@ class ArimaKriging(Kriging):
         self.models, notes = fit_sensors(names, sensors.values, hour, self._orders)
         self.notes += notes
         if bare := [name for name in names if name not in self.models]:
-            self.notes.append(f"Too few readings for ARIMA, and so kriged as they are: {', '.join(bare)}.")
+            self.notes.append(f"Too few readings for ARIMA, and so kriged as they are: {listed(bare)}.")
         unknown = np.full(len(hour), np.nan)
         cycles = [self.models[name].cycle_at(hour) if name in self.models else unknown for name in names]
         self._shared = _shared_share(sensors.values - np.column_stack(cycles))

@@ -21,7 +21,7 @@ from thermafield.field.history import Completion, History
 from thermafield.field.kriged_surface import Frames, KrigedSurface
 from thermafield.field.kriging import Kriging
 from thermafield.field.pattern import learn_pattern
-from thermafield.field.sensors import is_flat, require_readings, sensor_noise, shared_places, unplaced_notes
+from thermafield.field.sensors import is_flat, require_usable, sensor_noise, shared_places, unplaced_notes
 from thermafield.geostat.gaps import GapErrors, marked
 from thermafield.quality.checks import time_by_sensor, usable
 
@@ -38,7 +38,7 @@ class Auto(Reconstructor):
 
     def _fit(self, readings: xr.Dataset) -> None:
         values = usable(readings)
-        require_readings(values)
+        require_usable(values)
         heard = ~np.isnan(values).all(axis=0)
         self._names, self._step = np.array(sensor_names(readings))[heard].tolist(), step_of(readings)
         values = values.astype(np.float32).compress(heard, axis=1)

@@ -68,6 +68,8 @@ def describe_conditions(
 
 
 def _groups(kept: Floats, phase: Floats, memory: float) -> dict[str, Floats]:
+    """The features of every row, under the names by which `geostat.analogues` weighs them."""
+
     def recent(series: Floats, memories: float) -> Floats:
         share = 1 - np.exp(-1 / (memories * memory))
         smoothed: Floats = pd.DataFrame(series).ewm(alpha=share).mean().to_numpy()

@@ -17,7 +17,7 @@ from thermafield.core.geometry import MAX_CELLS, Grid, Spacing, bounds, make_gri
 from thermafield.core.progress import task
 from thermafield.core.registry import look_up
 from thermafield.core.schema import AXES, notes_of, require_positions, with_notes
-from thermafield.field.base import Reconstructor, points_of
+from thermafield.field.base import Points, Reconstructor, as_table, points_of
 from thermafield.geostat.threads import own_threads, share_out
 from thermafield.io.field_files.layout import VALUE_TYPE, VARIABLES, Layout, Put, Region, grid_layout, points_layout
 from thermafield.quality.checks import checked
@@ -34,7 +34,7 @@ _CELL_BYTES = len(VARIABLES) * VALUE_TYPE.itemsize
 _CSV_ROW_BYTES = 80
 _USABLE_SHARE = 0.9
 """Of the free disk space: the rest of the computer needs some too."""
-MAX_CSV_ROWS = 5_000_000
+_MOST_CSV_ROWS = 5_000_000
 
 
 @dataclass(frozen=True)
@@ -106,15 +106,13 @@ def write_field(
     readings: xr.Dataset,
     path: Path | str,
     spacing: Spacing = None,
-    at: pd.DataFrame | None = None,
+    at: Points | None = None,
 ) -> None:
     """Write a fitted model's field on a grid, or `at` some points. The path's ending chooses the format."""
     plan_field(readings, path, spacing, at).write(model, readings)
 
 
-def plan_field(
-    readings: xr.Dataset, path: Path | str, spacing: Spacing = None, at: pd.DataFrame | None = None
-) -> FieldFile:
+def plan_field(readings: xr.Dataset, path: Path | str, spacing: Spacing = None, at: Points | None = None) -> FieldFile:
     """Lay an output out, or refuse it, before any model is fitted."""
     path, formats = Path(path), _GRID_FORMATS if at is None else _POINT_FORMATS
     require_positions(readings)
@@ -128,8 +126,9 @@ def plan_field(
     if at is None:
         grid = _grid_that_fits(readings, spacing, path)
         return FieldFile(path, grid_layout(readings, grid), grid)
-    _require_room_for_points(readings.sizes["time"] * len(at), path)
-    points = pd.DataFrame(points_of(at, readings), at.index, list(AXES))
+    table = as_table(at)
+    _require_room_for_points(readings.sizes["time"] * len(table), path)
+    points = pd.DataFrame(points_of(table, readings), table.index, list(AXES))
     return FieldFile(path, points_layout(readings, points), None)
 
 
@@ -150,14 +149,14 @@ def _grid_that_fits(readings: xr.Dataset, spacing: Spacing, path: Path) -> Grid:
 
 
 def _require_room_for_points(values: int, path: Path) -> None:
-    as_table, free = path.suffix.lower() == ".csv", _free_bytes(path)
-    if as_table and values > MAX_CSV_ROWS:
+    as_csv, free = path.suffix.lower() == ".csv", _free_bytes(path)
+    if as_csv and values > _MOST_CSV_ROWS:
         raise InputError(
-            f"That table would have {values:,} rows, and the limit is {MAX_CSV_ROWS:,}.",
+            f"That table would have {values:,} rows, and the limit is {_MOST_CSV_ROWS:,}.",
             "Write NetCDF (.nc) instead, or choose a shorter period.",
             path,
         )
-    needed = values * (_CSV_ROW_BYTES if as_table else _CELL_BYTES)
+    needed = values * (_CSV_ROW_BYTES if as_csv else _CELL_BYTES)
     if needed > free * _USABLE_SHARE:
         raise InputError(
             f"It needs {_size_text(needed)}, and the disk has {_size_text(free)} free.",

@@ -15,12 +15,16 @@ from thermafield.geostat.calibration import thinned
 
 _LONG_GAP_MEMORIES = 24
 """Twelve hours, or about ten weeks of daily readings."""
-_SURVEY_FRAMES = (250, 1600)
+_SHARES_GONE, _SURVEY_FRAMES = (0.1, 0.6), (250, 1600)
 """Frames learnt from when nearly all sensors remain, which leaves little to learn, and when few do."""
 _MOST_REMOVALS = 3
 _WORTH_LEARNING = 0.02
 """The share of all values that a removal must cover."""
 _MOST_REMEMBERED = 8
+_LEAST_LEARNT_SHARE = 0.5
+_MOST_DIFFERENT, _USUALLY_AWAY, _NEARLY_ALL = 0.25, 0.8, 0.9
+"""Shares that make frames alike, a sensor one of their group, and a frame one in which that group is away."""
+_WELL_COVERED = 0.8
 _RECENT_DAYS = 7
 _MOST_NOVEL_SHARE = 0.1
 """Of the recent frames, that may lie outside what the survey saw before a new one is asked for."""
@@ -64,11 +68,10 @@ class History:
 
     def complete(self, values: Floats, circumstances: Circumstances) -> Completion:
         missing = np.isnan(values)
-        as_learnt = np.array_equal(values, self._values, equal_nan=True)
-        filled = self._filled.copy() if as_learnt else self.pattern.fill(values)
-        completion = Completion(filled, missing, np.zeros(values.shape, np.float32), [])
         if not missing.any():
-            return completion
+            return Completion(values, missing, np.zeros(values.shape, np.float32), [])
+        filled = self._filled.copy() if self._learnt_from(values) else self.pattern.fill(values)
+        completion = Completion(filled, missing, np.zeros(values.shape, np.float32), [])
         long_gap = min(max(_LONG_GAP_MEMORIES * circumstances.memory, _FEWEST_LONG_GAP_ROWS), len(values))
         away = self._bridge(completion, long_gap)
         weather = tuple(name for name in circumstances.weather if _well_covered(circumstances.weather[name]))
@@ -77,12 +80,17 @@ class History:
                 self._stand_in(virtual, completion, circumstances, away, gone, rows)
         return completion
 
+    def _learnt_from(self, values: Floats) -> bool:
+        """By their bits, so that a NaN equals a NaN."""
+        bits = f"u{values.itemsize}"
+        return np.array_equal(values.view(bits), self._values.view(bits))
+
     def _bridge(self, completion: Completion, long_gap: float) -> Bools:
         """Ties each gap to the readings at its ends. Returns the values that lie in gaps longer than `long_gap`."""
         filled, missing = completion.values, completion.missing
         residuals, away = self._residuals(filled, missing), np.zeros_like(missing)
         usual_scale = self.pattern.scale * self.pattern.unrest(filled)
-        for block in blocks(*missing.T.shape):
+        for block in blocks(missing.shape[1], len(missing)):
             rows, sensors, before, after = gap_cells(missing[:, block])
             ends = np.pad(residuals[:, block], ((0, 1), (0, 0)), constant_values=np.nan)
             shift, remaining = bridge(
@@ -106,14 +114,14 @@ class History:
         novelty = np.empty(len(rows))
         for block in blocks(len(rows), len(gone)):
             estimates = virtual.estimate(completion.values, circumstances, rows[block])
-            cells = np.ix_(rows[block], gone)
+            cells = rows[block, None], np.flatnonzero(gone)
             completion.values[cells] = np.where(away[cells], estimates.values, completion.values[cells])
             completion.scale[cells] = np.where(away[cells], estimates.scale, completion.scale[cells])
             novelty[block] = estimates.novelty
         recent = circumstances.day[rows] > circumstances.day[-1] - _RECENT_DAYS
         if recent.any() and np.mean(novelty[recent] > 1) > _MOST_NOVEL_SHARE:
             completion.notes.append(SURVEY_AGAIN)
-        if virtual.learnt_share < 0.5:
+        if virtual.learnt_share < _LEAST_LEARNT_SHARE:
             completion.notes.append(PATTERN_DID_NOT_LAST)
 
     @cached_property
@@ -147,7 +155,7 @@ class History:
         rows = np.flatnonzero((there > there.max() / 3) & measured[:, ~gone].any(axis=1))
         if len(rows) < FEWEST_SURVEY_FRAMES:
             return None
-        most = int(np.interp(gone.mean(), (0.1, 0.6), _SURVEY_FRAMES))
+        most = int(np.interp(gone.mean(), _SHARES_GONE, _SURVEY_FRAMES))
         seen = self._circumstances.weather
         weather = tuple(name for name in weather if name in seen and _well_covered(seen[name][rows]))
         survey = Survey(thinned(rows, most), self._filled, measured, self._circumstances)
@@ -155,7 +163,7 @@ class History:
 
 
 def _well_covered(series: Floats) -> bool:
-    return bool(np.isfinite(series).mean() > 0.8)
+    return bool(np.isfinite(series).mean() > _WELL_COVERED)
 
 
 def _removals(away: Bools) -> Iterator[tuple[Bools, Ints]]:
@@ -168,9 +176,9 @@ def _removals(away: Bools) -> Iterator[tuple[Bools, Ints]]:
         # Start from a frame that is typical of the missing values, and see who else is away in the frames like it.
         by_count = open_rows[np.argsort(counts[open_rows], kind="stable")]
         typical = away[by_count[np.searchsorted(np.cumsum(counts[by_count]), counts.sum() / 2)]]
-        alike = open_rows[np.count_nonzero(away[open_rows] != typical, axis=1) <= 0.25 * typical.sum()]
-        gone = away[alike].mean(axis=0) > 0.8
-        rows = alike[np.count_nonzero(away[alike] & gone, axis=1) >= 0.9 * gone.sum()]
+        alike = open_rows[np.count_nonzero(away[open_rows] != typical, axis=1) <= _MOST_DIFFERENT * typical.sum()]
+        gone = away[alike].mean(axis=0) > _USUALLY_AWAY
+        rows = alike[np.count_nonzero(away[alike] & gone, axis=1) >= _NEARLY_ALL * gone.sum()]
         counts[alike] = 0
         if not gone.all() and len(rows) * gone.sum() > _WORTH_LEARNING * away.size:
             yield gone, rows

@@ -19,6 +19,7 @@ from thermafield.field.vertical.profiles import Profiles
 from thermafield.field.vertical.settings import VerticalSettings, require_known
 from thermafield.field.vertical.training import train_vertical
 from thermafield.geostat.kriging import KrigingSystem, float_type_for
+from thermafield.geostat.threads import product
 
 HYBRIDS = ("lstm-gradient", "lstm-kriging", "trend-kriging")
 _ERROR_SEED = 22
@@ -60,6 +61,7 @@ class Hybrid(Reconstructor):
         }
 
     def _fit_vertical(self, readings: xr.Dataset) -> Columns:
+        """Sets `vertical`, and `_plan`: the system that kriges between the poles, in the canopy layer."""
         given, self._latest = self._given, None
         self.vertical = (
             train_vertical(readings, given, self._seed, **self._settings) if isinstance(given, str) else given
@@ -87,9 +89,8 @@ def in_canopy(vertical: VerticalModel, points: Floats) -> Floats:
 
 def height_shares(vertical: VerticalModel, z: Floats) -> Floats:
     """(height, point) each layer's share in ΔT(z), which is linear between layers and constant beyond them."""
-    layout = vertical.layout
-    levels = np.sort([layout.canopy_height, *layout.heights])
-    return np.array([np.interp(z, levels, levels == height) for height in layout.heights])
+    levels = vertical.layout.levels
+    return np.array([np.interp(z, levels, np.where(levels == height, 1, 0)) for height in vertical.layout.heights])
 
 
 def trend_weights(vertical: VerticalModel, plan: KrigingSystem, points: Floats) -> Floats:
@@ -103,9 +104,10 @@ def unmeasured_variance(vertical: VerticalModel, points: Floats) -> Floats:
     """What no mast can show of ΔT: how it changes away from the masts, and between and beyond their heights."""
     layout, spread, z = vertical.layout, vertical.spread, points[:, 2]
     away = KDTree(layout.at(layout.masts)).query(points)[0]
-    elsewhere = spread.elsewhere @ height_shares(vertical, z) * -np.expm1(-away / USUAL_TOLERANCE)
+    off_the_masts = 1 - np.exp(-away / USUAL_TOLERANCE)
+    elsewhere = spread.elsewhere @ height_shares(vertical, z) * off_the_masts
 
-    levels = np.sort([layout.canopy_height, *layout.heights])
+    levels = layout.levels
     segment = (np.searchsorted(levels, z) - 1).clip(0, len(levels) - 2)
     along = ((z - levels[segment]) / np.diff(levels)[segment]).clip(0, 1)
     bend = spread.between_levels[segment] * np.square(along * (1 - along))
@@ -132,17 +134,19 @@ class HybridSurface(Surface):
 
         `model_error` adds the model's error at its own masts, where `kriged` knows nothing of it.
         """
-        self._kriged, self._weights, self._precision = kriged, weights, float_type_for(points)
+        self._kriged, self._weights, self._float_type = kriged, weights, float_type_for(points)
         self._differences = columns.differences.reshape(len(columns.differences), -1)
-        self._factor = columns.factor.astype(self._precision)
+        self._factor = columns.factor.astype(self._float_type)
         self._shares = height_shares(vertical, points[:, 2])
-        variance = unmeasured_variance(vertical, points) + model_error * vertical.spread.at_masts @ self._shares
-        self._variance = variance.astype(self._precision)
+        variance = unmeasured_variance(vertical, points)
+        if model_error:
+            variance += vertical.spread.at_masts @ self._shares
+        self._variance = variance.astype(self._float_type)
 
     def estimate(self, rows: Rows) -> Floats:
         estimate = self._kriged.estimate(rows)
         if self._weights is not None:
-            estimate += self._differences[rows].astype(self._precision) @ self._weights
+            estimate += product(self._differences[rows].astype(self._float_type), self._weights)
         return estimate
 
     def std(self, rows: Rows) -> Floats:

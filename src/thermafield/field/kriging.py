@@ -14,7 +14,7 @@ from thermafield.field.sensors import (
     PlacedSensors,
     is_flat,
     placed_sensors,
-    require_readings,
+    require_usable,
     shared_places,
     unplaced_notes,
 )
@@ -52,7 +52,7 @@ class Kriging(Reconstructor):
 
     def _fit(self, readings: xr.Dataset) -> None:
         sensors = placed_sensors(readings)
-        require_readings(sensors.values)
+        require_usable(sensors.values)
         self.notes += unplaced_notes(readings)
         for warning in shared_places(readings):
             self._warn(warning)

@@ -12,13 +12,15 @@ from thermafield.core.arrays import Floats, Ints
 from thermafield.core.errors import InputError, did_you_mean
 from thermafield.core.schema import sensor_names, site_of
 from thermafield.core.settings import Settings
-from thermafield.field.sensors import placed_sensors, require_readings
+from thermafield.core.wording import amount
+from thermafield.field.sensors import placed_sensors, require_usable
 
 USUAL_TOLERANCE = 0.25
 """Metres by which the sensors of a layer may differ in height, or those of a mast in plan."""
 _LEAN = 0.1
 """A tall mast's sensors may stray by this share of its height."""
 _NEARLY_AS_FULL = 0.8
+_MOST_HEIGHTS_NAMED = 6
 
 
 class MastLayout(Settings):
@@ -51,6 +53,11 @@ class MastLayout(Settings):
         return np.array([self.positions[name] for name in sensors])
 
     @property
+    def levels(self) -> Floats:
+        """The heights of all layers, the canopy among them, from the lowest up."""
+        return np.sort([self.canopy_height, *self.heights])
+
+    @property
     def mast_places(self) -> tuple[Ints, Ints]:
         """The pole and the place in `heights` of each sensor in `masts`."""
         poles, places = np.array(list(self.masts.values())).T
@@ -60,11 +67,11 @@ class MastLayout(Settings):
         masts, width = len(set(self.mast_places[0])), len(self.stations[0])
         served = f"each plane of {width} canopy sensors" if width > 1 else "each canopy sensor"
         others = ", ".join(f"{height:g}" for height in self.heights)
-        if len(self.heights) > 6:
+        if len(self.heights) > _MOST_HEIGHTS_NAMED:
             others = f"{len(self.heights)} heights from {self.heights[0]:g} to {self.heights[-1]:g}"
         return (
-            f"The canopy layer is at z = {self.canopy_height:g} m, with {_count(len(self.canopy), 'sensor')}. "
-            f"There {'is' if masts == 1 else 'are'} {_count(masts, 'mast')} with sensors at {others} m. "
+            f"The canopy layer is at z = {self.canopy_height:g} m, with {amount(len(self.canopy), 'sensor')}. "
+            f"There {'is' if masts == 1 else 'are'} {amount(masts, 'mast')} with sensors at {others} m. "
             f"One vertical model serves {served}."
         )
 
@@ -72,7 +79,7 @@ class MastLayout(Settings):
 def find_layout(readings: xr.Dataset) -> MastLayout:
     """The layout of the sensors that have a position and a usable reading."""
     sensors, stated = placed_sensors(readings), site_of(readings).layout
-    require_readings(sensors.values)
+    require_usable(sensors.values)
     at, names = sensors.at, [sensor_names(readings)[column] for column in sensors.columns]
     span = float(np.ptp(at[:, 2]))
     tolerance = stated.tolerance or min(USUAL_TOLERANCE, span / 6)
@@ -84,15 +91,10 @@ def find_layout(readings: xr.Dataset) -> MastLayout:
     canopy_layer = _canopy_layer(layer, heights, group, reporting, stated.canopy, tolerance)
 
     in_canopy = layer == canopy_layer
-    own = [np.flatnonzero(in_canopy & (group == number)) for number in dict.fromkeys(group[in_canopy])]
-    canopy = np.array([members[reporting[members].argmax()] for members in own])
-    pole_of = {int(group[sensor]): pole for pole, sensor in enumerate(canopy)}
+    by_group = [np.flatnonzero(in_canopy & (group == number)) for number in dict.fromkeys(group[in_canopy])]
+    canopy = np.array([members[reporting[members].argmax()] for members in by_group])
     others = np.flatnonzero(~in_canopy & (layer >= 0))
-    for number in set(group[others].tolist()) - set(pole_of):
-        members = others[group[others] == number]
-        if len(set(layer[members])) > 1:
-            # A mast that stands between the canopy sensors takes the nearest.
-            pole_of[number] = int(np.linalg.norm(at[canopy, :2] - at[members, :2].mean(axis=0), axis=1).argmin())
+    pole_of = _poles_of_groups(at, layer, group, canopy, others)
     on_masts = [sensor for sensor in others if group[sensor] in pole_of]
     if not on_masts:
         raise _no_mast(names[canopy[0]], at[canopy[0]], reach, absent_from_masts(readings))
@@ -107,6 +109,16 @@ def find_layout(readings: xr.Dataset) -> MastLayout:
         stations=_stations(at[canopy], {pole for pole, _ in masts.values()}, reach),
         positions={names[sensor]: at[sensor].tolist() for sensor in (*canopy, *on_masts)},
     )
+
+
+def _poles_of_groups(at: Floats, layer: Ints, group: Ints, canopy: Ints, others: Ints) -> dict[int, int]:
+    """A group belongs to its own canopy sensor. A mast that stands between the canopy sensors takes the nearest."""
+    pole_of = {int(group[sensor]): pole for pole, sensor in enumerate(canopy)}
+    for number in set(group[others].tolist()) - set(pole_of):
+        members = others[group[others] == number]
+        if len(set(layer[members])) > 1:
+            pole_of[number] = int(np.linalg.norm(at[canopy, :2] - at[members, :2].mean(axis=0), axis=1).argmin())
+    return pole_of
 
 
 def _clusters(points: Floats, distance: float, linkage: str) -> Ints:
@@ -182,15 +194,10 @@ def _stations(at: Floats, masts: set[int], reach: float) -> tuple[tuple[int, ...
 
 
 def _no_mast(name: str, at: Floats, reach: float, absent: list[str]) -> InputError:
+    problem = "A vertical model needs a mast: sensors at two or more heights in one place. There is none."
     return InputError(
-        " ".join(
-            ["A vertical model needs a mast: sensors at two or more heights in one place. There is none.", *absent]
-        ),
+        " ".join([problem, *absent]),
         f"Hang a sensor above and one below {name}, within {reach:g} m of x = {at[0]:.10g}, y = {at[1]:.10g}, "
         "and give every sensor's z in sensors.csv. "
         "Or list an existing mast's sensors in site.toml, as `masts` under [layout].",
     )
-
-
-def _count(number: int, thing: str) -> str:
-    return f"{number} {thing}{'' if number == 1 else 's'}"

@@ -25,11 +25,10 @@ class LstmGradient(Hybrid):
         columns, plan = self._columns(readings), self._plan
         silent = np.isnan(mean_of_known(columns.profiles.canopy))
         canopy = np.where(silent[:, None], self._canopy_from_masts(columns), columns.profiles.canopy)
-        doubt = np.sqrt(1 + silent * self.vertical.spread.at_masts.mean() / plan.covariance.sill)
+        doubt = np.where(silent, np.sqrt(1 + self.vertical.spread.at_masts.mean() / plan.covariance.sill), 1.0)
         frames = kriged_frames(plan, canopy, self._scale * doubt, float(np.sqrt(sensor_noise(readings).min())))
-        kriged = KrigedSurface(
-            plan, frames, in_canopy(self.vertical, points), in_canopy(self.vertical, bounds(readings))
-        )
+        box = in_canopy(self.vertical, bounds(readings))
+        kriged = KrigedSurface(plan, frames, in_canopy(self.vertical, points), box)
         weights = trend_weights(self.vertical, plan, points)
         return HybridSurface(kriged, self.vertical, columns, points, weights, model_error=True)
 

@@ -31,9 +31,10 @@ class _Known:
     noise: Floats
     poles: Ints
     """Of each point, and -1 for a sensor on no pole."""
-    twins: dict[int, int]
+    stand_ins: dict[int, int]
     """For each mast sensor, the made-up point that stands in while it is silent."""
     sensors: int
+    """How many of the points are real."""
     least_std: float
 
 
@@ -74,7 +75,7 @@ class LstmKriging(Hybrid):
             values=np.hstack([sensors.values[rows], made_up.reshape(len(made_up), -1)]),
             noise=np.concatenate([np.maximum(sensors.noise - self.covariance.nugget, 0), errors]),
             poles=np.concatenate([poles, np.repeat(np.arange(len(layout.canopy)), len(layout.heights))]),
-            twins={
+            stand_ins={
                 int(sensor): len(names) + poles[sensor] * len(layout.heights) + heights[sensor]
                 for sensor in np.flatnonzero(heights >= 0)
             },
@@ -84,8 +85,8 @@ class LstmKriging(Hybrid):
 
     def _kriged(self, known: _Known, hidden: Bools, points: Floats, box: Floats, scale: float = 1.0) -> Surface:
         values = np.where(hidden, np.nan, known.values)
-        for sensor, twin in known.twins.items():
-            values[np.isfinite(values[:, sensor]), twin] = np.nan
+        for sensor, stand_in in known.stand_ins.items():
+            values[np.isfinite(values[:, sensor]), stand_in] = np.nan
         used = np.isfinite(values).any(axis=0) | np.isnan(values).all()
         system = KrigingSystem(self.covariance, known.at[used], known.noise[used])
         return KrigedSurface(system, kriged_frames(system, values[:, used], scale, known.least_std), points, box)
@@ -93,17 +94,20 @@ class LstmKriging(Hybrid):
     def _calibrated_scale(self, known: _Known, box: Floats) -> float:
         """Leave-one-out would flatter, since a canopy reading lives on in the points made from it.
 
-        So whole poles are hidden in turn, and then each mast's sensors behind their twins. The wider scale holds.
+        So whole poles are hidden in turn, and then each mast's sensors behind their stand-ins. The wider scale holds.
         """
         numbers, scales = np.arange(len(known.at)), []
-        for hideable in (known.poles >= 0, np.isin(numbers, list(known.twins))):
-            poles, standardised = np.unique(known.poles[hideable & (numbers < known.sensors)]), [np.empty(0)]
-            for pole in poles[:: 1 + len(poles) // _TRIAL_POLES]:
-                hidden = hideable & (known.poles == pole)
-                real = hidden & (numbers < known.sensors)
-                trial = self._kriged(known, hidden, known.at[real], box)
-                error = trial.estimate(slice(None)) - known.values[:, real]
-                standardised.append((error / trial.std(slice(None))).ravel())
-            if np.isfinite(errors := np.concatenate(standardised)).any():
-                scales.append(scale_to_hold(errors))
+        is_real = numbers < known.sensors
+        for hideable in (known.poles >= 0, np.isin(numbers, list(known.stand_ins))):
+            poles = np.unique(known.poles[hideable & is_real])
+            poles = poles[:: 1 + len(poles) // _TRIAL_POLES]
+            trials = [self._hidden_errors(known, hideable & (known.poles == pole), box) for pole in poles]
+            if any(np.isfinite(errors).any() for errors in trials):
+                scales.append(scale_to_hold(np.hstack(trials)))
         return max(scales, default=1.0)
+
+    def _hidden_errors(self, known: _Known, hidden: Bools, box: Floats) -> Floats:
+        """(row, sensor) the errors at the real sensors among the hidden points, in standard deviations."""
+        real = np.flatnonzero(hidden[: known.sensors])
+        trial = self._kriged(known, hidden, known.at[real], box)
+        return (trial.estimate(slice(None)) - known.values[:, real]) / trial.std(slice(None))

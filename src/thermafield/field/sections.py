@@ -52,8 +52,8 @@ def slices(
 def variance_map(model: Reconstructor, readings: xr.Dataset, rows: Ints, z: float, nodes: int = 61) -> xr.Dataset:
     """`kriging_variance` and the calibrated `std` as (time, z, y, x), over the plan at one height."""
     lowest, highest = bounds(readings)
-    x, y, _ = np.linspace(lowest, highest, nodes).T
-    grid = Grid(x, y[::2], np.array([z], float), site_of(readings).house)
+    x, y = np.linspace(lowest[0], highest[0], nodes), np.linspace(lowest[1], highest[1], nodes // 2 + 1)
+    grid = Grid(x, y, np.array([z], float), site_of(readings).house)
     surface = model.surface(readings, grid.points())
     fields = {"kriging_variance": (surface.kriging_variance(rows), "K2"), "std": (surface.std(rows), "degC")}
     return _on_grid(readings, rows, grid, fields)

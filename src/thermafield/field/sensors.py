@@ -8,6 +8,7 @@ import xarray as xr
 from thermafield.core.arrays import Floats, Ints
 from thermafield.core.errors import InputError
 from thermafield.core.schema import positions, require_positions, sensor_names
+from thermafield.core.wording import listed
 from thermafield.geostat.covariance import distances
 from thermafield.quality.checks import usable
 
@@ -49,7 +50,7 @@ def placed_sensors(readings: xr.Dataset) -> PlacedSensors:
     return PlacedSensors(columns, at[columns], chosen, sensor_noise(readings)[columns])
 
 
-def require_readings(values: Floats) -> None:
+def require_usable(values: Floats) -> None:
     if np.isnan(values).all():
         raise InputError(
             "There is no usable reading to fit to: all are missing, flagged, or from sensors with no position.",
@@ -71,7 +72,7 @@ def shared_places(readings: xr.Dataset) -> list[str]:
         return []
     reporting = np.isfinite(usable(readings))
     return [
-        f"{' and '.join(names[list(group)])} hang at the same place, so the map shows their average there."
+        f"{listed(names[list(group)])} hang at the same place, so the map shows their average there."
         for group in groups
         if (reporting[:, group].sum(axis=1) > 1).any()
     ]
@@ -81,4 +82,4 @@ def unplaced_notes(readings: xr.Dataset) -> list[str]:
     unplaced = np.array(sensor_names(readings))[np.isnan(positions(readings)[:, 0])]
     if len(unplaced) in (0, readings.sizes["sensor"]):
         return []
-    return [f"Not on the map until sensors.csv gives x, y and z: {', '.join(unplaced)}."]
+    return [f"Not on the map until sensors.csv gives x, y and z: {listed(unplaced)}."]

@@ -10,7 +10,7 @@ import xarray as xr
 from thermafield.core.arrays import Floats
 from thermafield.field.base import Reconstructor, Rows, Surface
 from thermafield.field.kriging import Kriging
-from thermafield.field.sensors import placed_sensors, require_readings
+from thermafield.field.sensors import placed_sensors, require_usable
 from thermafield.geostat.calibration import sample_rows, scale_to_hold
 from thermafield.geostat.kriging import float_type_for
 from thermafield.geostat.threads import product
@@ -27,7 +27,7 @@ class WeightedMean(Reconstructor):
 
     def _fit(self, readings: xr.Dataset) -> None:
         sensors = placed_sensors(readings)
-        require_readings(sensors.values)
+        require_usable(sensors.values)
         self._std = left_out_std(sensors.values, self._affinity(sensors.at, sensors.at), sensors.noise)
 
     def _surface(self, readings: xr.Dataset, points: Floats) -> Surface:

@@ -43,7 +43,8 @@ class Linear:
     def ridge(cls, training: Lessons, validation: Lessons) -> Self:
         """With the penalty that does best on the validation part."""
         features, outputs = _features(training.inputs), training.targets.shape[1]
-        penalised = np.diag(np.arange(features.shape[1]) < features.shape[1] - 1)
+        penalised = np.eye(features.shape[1])
+        penalised[-1, -1] = 0  # The intercept is free.
         trials = np.zeros((len(_PENALTIES), features.shape[1], outputs))
         for output, target in enumerate(training.targets.T):
             if (known := np.isfinite(target)).any():
@@ -67,13 +68,16 @@ def is_borne_out(learner: Learner, validation: Lessons) -> bool:
     """
     outputs = np.where(np.isfinite(validation.targets), learner(validation.inputs), 0.0)
     products = outputs * np.nan_to_num(validation.targets)
-    agreement, size = (
-        np.array([stretch.sum() for stretch in np.array_split(terms, _STRETCHES)]) for terms in (products, outputs**2)
-    )
-    if not 2 * agreement.sum() > size.sum():
+    agreement, size = _sums_by_stretch(products), _sums_by_stretch(outputs**2)
+    squared_error_saved = 2 * agreement.sum() - size.sum()
+    if not squared_error_saved > 0:
         return False
     standard_error = np.sqrt(_STRETCHES) * np.std(agreement - size * agreement.sum() / size.sum(), ddof=1)
     return bool(agreement.sum() > 2 * standard_error)
+
+
+def _sums_by_stretch(terms: Floats) -> Floats:
+    return np.array([stretch.sum() for stretch in np.array_split(terms, _STRETCHES)])
 
 
 def _features(inputs: Floats) -> Floats:

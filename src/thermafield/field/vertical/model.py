@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
-from thermafield.core.arrays import Floats, Ints
+from thermafield.core.arrays import Floats, Ints, blocks
 from thermafield.core.clock import step_of
 from thermafield.core.errors import InputError
 from thermafield.field.layout import MastLayout
@@ -79,19 +79,20 @@ class VerticalModel:
         """(time, pole, height) ΔT. While no canopy sensor reports, it is the constant offset."""
         stations = np.array(self.layout.stations)
         scaled = np.zeros((len(profiles.canopy), len(stations), len(self.encoding.differences.origin)))
-        rows, station = np.nonzero(np.outer(np.isfinite(profiles.canopy).any(axis=1), np.ones(len(stations))))
-        scaled[rows, station] = self.scaled_outputs(profiles, rows, station)
+        reporting = np.flatnonzero(np.isfinite(profiles.canopy).any(axis=1))
+        scaled[reporting] = self._scaled_outputs(profiles, reporting, np.arange(len(stations)))
         by_station = self.encoding.differences.undo(scaled).reshape(len(scaled), stations.size, -1)
         return by_station[:, stations.ravel().argsort()]
 
-    def scaled_outputs(self, profiles: Profiles, rows: Ints, stations: Ints) -> Floats:
-        outputs = np.empty((len(rows), len(self.encoding.differences.origin)))
-        for start in range(0, len(rows), _WINDOWS_AT_ONCE):
-            some = slice(start, start + _WINDOWS_AT_ONCE)
-            outputs[some] = self.learner(
-                self.encoding.inputs(profiles, rows[some], stations[some], self.settings.window)
-            )
-        return outputs
+    def _scaled_outputs(self, profiles: Profiles, rows: Ints, stations: Ints) -> Floats:
+        """(row, station, output)."""
+        shape = len(rows), len(stations), len(self.encoding.differences.origin)
+        rows, stations = np.repeat(rows, len(stations)), np.tile(stations, len(rows))
+        outputs = np.empty((len(rows), shape[2]))
+        for block in blocks(len(rows), 1, _WINDOWS_AT_ONCE):
+            inputs = self.encoding.inputs(profiles, rows[block], stations[block], self.settings.window)
+            outputs[block] = self.learner(inputs)
+        return outputs.reshape(shape)
 
     def at_masts(self, profiles: Profiles, rows: Ints) -> Floats:
         """(row, mast sensor) °C, and NaN while the mast's own canopy sensor has no real reading."""
@@ -99,7 +100,7 @@ class VerticalModel:
         stations = np.array(self.layout.stations)
         station, within = np.divmod(stations.ravel().argsort()[poles], stations.shape[1])
         masted, which = np.unique(station, return_inverse=True)
-        scaled = self.scaled_outputs(profiles, np.repeat(rows, len(masted)), np.tile(masted, len(rows)))
+        scaled = self._scaled_outputs(profiles, rows, masted)
         differences = self.encoding.differences.undo(scaled).reshape(len(rows), len(masted), stations.shape[1], -1)
         return profiles.real_canopy[rows][:, poles] + differences[:, which, within, places]
 

@@ -11,6 +11,7 @@ import xarray as xr
 from thermafield.core.arrays import Floats, Ints, mean_of_known
 from thermafield.core.errors import InputError
 from thermafield.core.schema import positions, sensor_names
+from thermafield.core.wording import listed
 from thermafield.field.layout import USUAL_TOLERANCE, MastLayout
 from thermafield.quality.checks import usable
 from thermafield.timeseries.windows import windows
@@ -53,9 +54,9 @@ class Profiles:
     @cached_property
     def unbroken_canopy(self) -> Floats:
         """`canopy` without gaps. A silent sensor follows the others, at a distance that changes linearly."""
-        typical = np.nan_to_num(mean_of_known((self.canopy - mean_of_known(self.canopy)[:, None]).T))
-        level = _bridged(mean_of_known(self.canopy - typical))[:, None]
-        return level + np.column_stack([_bridged(anomaly) for anomaly in (self.canopy - level).T])
+        typical = np.nan_to_num(mean_of_known(self.canopy - mean_of_known(self.canopy)[:, None], axis=0))
+        level = _interpolated(mean_of_known(self.canopy - typical))[:, None]
+        return level + np.column_stack([_interpolated(anomaly) for anomaly in (self.canopy - level).T])
 
     def inputs(self, rows: Ints, stations: Ints, length: int) -> Floats:
         """(example, step, sensor of the station), for pairs of a row and a station."""
@@ -70,7 +71,7 @@ class Profiles:
         return rows[row], station, by_station[row, station]
 
 
-def _bridged(series: Floats) -> Floats:
+def _interpolated(series: Floats) -> Floats:
     known = np.flatnonzero(np.isfinite(series))
     return np.interp(np.arange(len(series)), known, series[known]) if len(known) else np.zeros(len(series))
 
@@ -80,8 +81,7 @@ def _require_same_sensors(readings: xr.Dataset, layout: MastLayout) -> None:
     remedy = "Train a model on these readings instead."
     absent = [name for name in layout.canopy if name not in at]
     if 2 * len(absent) > len(layout.canopy):
-        listed = ", ".join(absent[:5]) + (" and more" if len(absent) > 5 else "")
-        raise InputError(f"This model was trained for other sensors: the readings lack {listed}.", remedy)
+        raise InputError(f"This model was trained for other sensors: the readings lack {listed(absent, 5)}.", remedy)
     for name, place in layout.positions.items():
         if name in at and not np.linalg.norm(at[name] - place) <= USUAL_TOLERANCE:
             was = ", ".join(f"{metres:.10g}" for metres in place)

@@ -25,6 +25,8 @@ FEWEST_FRAMES = 36
 _MOST_EXAMPLES = 60_000
 _CALIBRATION_EXAMPLES = 2_000
 _FEWEST_IN_AN_HOUR = 30
+_NEIGHBOURING_HOURS = 1.5
+_CALMEST_HOUR = 0.25
 _PRIOR_SHARE = 0.5
 """Until masts can be compared, ΔT is taken to vary from place to place by this share of its size."""
 
@@ -46,7 +48,7 @@ def train_repeatedly(
     profiles = Profiles.of(readings, layout or find_layout(readings))
     rows = profiles.measured_rows
     require_frames(profiles, FEWEST_FRAMES)
-    parts = [_thinned(profiles, part, _MOST_EXAMPLES) for part in chronological_split(rows, (8, 1))]
+    parts = [_within_budget(profiles, part, _MOST_EXAMPLES) for part in chronological_split(rows, (8, 1))]
     encoding = _encoding(profiles, parts[0], chosen)
     training, validation = (_lessons(profiles, part, encoding, chosen.window) for part in parts)
     times = pd.DatetimeIndex(readings.variables["time"].values)
@@ -66,7 +68,8 @@ def require_frames(profiles: Profiles, needed: int) -> None:
         )
 
 
-def _thinned(profiles: Profiles, rows: Ints, most_examples: int) -> Ints:
+def _within_budget(profiles: Profiles, rows: Ints, most_examples: int) -> Ints:
+    """As many of the rows as give `most_examples`, at one for each station with a mast."""
     masted = np.isin(profiles.layout.stations, profiles.layout.mast_places[0]).any(axis=1).sum()
     return rows[sample_rows(profiles.masts[rows], max(most_examples // masted, FEWEST_FRAMES), reporting=1)]
 
@@ -116,7 +119,7 @@ def _learners(
 def _spread(model: VerticalModel, profiles: Profiles, parts: Sequence[Ints], hours: Floats) -> Spread:
     layout = model.layout
     poles, places = layout.mast_places
-    parts = [_thinned(profiles, part, _CALIBRATION_EXAMPLES) for part in parts]
+    parts = [_within_budget(profiles, part, _CALIBRATION_EXAMPLES) for part in parts]
     errors = [model.at_masts(profiles, part) - profiles.masts[part] for part in parts]
     # The validation part is short, and may be unusually calm.
     deviation = np.array(
@@ -162,7 +165,8 @@ def _hourly_factors(standardised: Floats, hours: Floats) -> Floats:
     """Sun makes a day's errors several times a night's. Each hour is judged together with its neighbours."""
     factors = np.ones(24)
     for hour in range(24):
-        near = standardised[np.abs((hours - hour - 0.5 + 12) % 24 - 12) <= 1.5]
+        apart = np.abs(hours - (hour + 0.5))
+        near = standardised[np.minimum(apart, 24 - apart) <= _NEIGHBOURING_HOURS]
         if np.isfinite(near).sum() >= _FEWEST_IN_AN_HOUR and np.ptp(hours) > 12:
             factors[hour] = scale_to_hold(near) / max(scale_to_hold(standardised), 1e-6)
-    return factors.clip(0.25)
+    return factors.clip(_CALMEST_HOUR)

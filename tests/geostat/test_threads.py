@@ -1,0 +1,40 @@
+import threading
+import time
+
+import pytest
+from threadpoolctl import threadpool_info, threadpool_limits
+
+from thermafield.geostat.threads import share_out
+
+
+def blas_threads():
+    return [library["num_threads"] for library in threadpool_info() if library["user_api"] == "blas"]
+
+
+@pytest.mark.parametrize("allowed", [1, 2])
+def test_each_piece_is_done_once_on_no_more_threads_than_numpy_may_use(allowed):
+    done = []
+
+    def inner(piece):
+        time.sleep(0.001)
+        done.append((piece, threading.get_ident()))
+
+    with threadpool_limits(allowed):
+        before = blas_threads()
+        share_out(lambda start: share_out(inner, range(start, start + 5)), range(0, 40, 5))
+        assert blas_threads() == before
+    assert sorted(piece for piece, _ in done) == list(range(40))
+    assert len({thread for _, thread in done}) == min(before, default=1)
+
+
+@pytest.mark.parametrize("failing", [0, 1])
+def test_a_failure_in_any_thread_ends_the_work_and_is_raised(failing):
+    done = []
+
+    def work(piece):
+        time.sleep(0.001)
+        done.append(1 / (piece - failing))
+
+    with threadpool_limits(2), pytest.raises(ZeroDivisionError):
+        share_out(work, range(2000))
+    assert len(done) < 1000
