@@ -120,8 +120,9 @@ def cell(result: Result | None) -> str:
     if "seconds" not in result:
         return "failed" if "failed" in result else "–"
     seconds = result["seconds"]
-    decimals = 0 if seconds >= 9.95 else 1 if seconds >= 0.995 else 2 if seconds >= 0.0995 else 3
-    return f"{seconds:,.{decimals}f}"
+    if seconds < 0.001:
+        return "< 0.001"
+    return f"{seconds:,.0f}" if round(seconds, 1) >= 10 else f"{seconds:#.2g}"
 
 
 def table(results: dict[str, Result], names: list[str]) -> list[str]:

@@ -7,6 +7,7 @@ import time
 import warnings
 from collections.abc import Callable
 from contextlib import closing
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -20,6 +21,7 @@ from thermafield.quality.checks import usable
 
 BATCH = 5000
 _FRAMES_TIMED, _SERIES_TIMED = 6, 4
+_ENOUGH_SECONDS = 3
 _CHRONOS_CONTEXT = 2048
 
 
@@ -46,8 +48,12 @@ def krige(site: Path) -> float:
         known = np.isfinite(frame)
         OrdinaryKriging3D(*at[known].T, frame[known], "spherical").execute("grid", grid.x, grid.y, grid.z)
 
-    timed = frames[np.linspace(1, len(frames) - 2, _FRAMES_TIMED, dtype=int)]
-    return len(frames) * float(np.median([_seconds(lambda frame=frame: one(frame)) for frame in timed]))
+    seconds = []
+    for frame in frames[np.linspace(1, len(frames) - 2, _FRAMES_TIMED, dtype=int)]:
+        seconds.append(_seconds(partial(one, frame)))
+        if sum(seconds) > _ENOUGH_SECONDS:
+            break
+    return len(frames) * float(np.median(seconds))
 
 
 def chronos(site: Path) -> float:

@@ -89,14 +89,14 @@ def command(
 
 def _check_names(site: Path, save: Path | None, output: Path | None) -> None:
     """A slip of the hand must not put a result in the place of readings."""
-    from thermafield.io.results import is_result
+    from thermafield.io.results import START_BYTES, is_result
 
     for path, ending in ((save, ".npz"), (output, ".csv")):
         if path and path.suffix.lower() != ending:
             raise InputError(f"Its name must end in {ending}.", file=path)
     if output and output.is_file() and output.resolve().is_relative_to(site.resolve()):
         with output.open("rb") as file:
-            if not is_result(file.readline(2000)):
+            if not is_result(file.read(START_BYTES)):
                 raise InputError("This file is among the readings.", "Choose another name.", output)
 
 
