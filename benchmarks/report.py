@@ -18,7 +18,7 @@ import thermafield as tf
 from thermafield.core.geometry import make_grid
 from thermafield.core.schema import positions
 from thermafield.field.export import write_field
-from thermafield.report.sections.explorer import page_grid
+from thermafield.report.film import page_grid
 from thermafield.simulate.house import simulate
 from thermafield.simulate.layout import grid_sensors
 

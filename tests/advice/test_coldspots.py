@@ -8,6 +8,7 @@ import pytest
 import thermafield as tf
 from thermafield.advice.crop import crop_of
 from thermafield.advice.frame import extreme_draws
+from thermafield.advice.places import Place
 from thermafield.core.clock import day_numbers, is_night
 from thermafield.core.site import Crop, House, Site
 from thermafield.core.units import TemperatureDisplay
@@ -89,6 +90,51 @@ def test_the_interval_holds_the_true_minimum_on_most_nights():
         truth = pd.Series(air).groupby(day_numbers(house.readings, 12)).min().to_numpy()[: len(nights)]
         held += list((nights.low <= truth) & (truth <= nights.high))
     assert 0.8 <= np.mean(held) <= 0.98
+
+
+def test_the_maximum_allows_for_patches_of_sun_at_hidden_sensors(make_site):
+    rng, days, places = np.random.default_rng(0), 30, 120
+    daytime = np.tile((np.arange(24) >= 10) & (np.arange(24) < 18), days)[:, None]
+    sun = rng.exponential(0.7, (24 * days, places)) * daytime
+    everywhere = make_site(sun, np.c_[rng.uniform(0, 30, (places, 2)), np.ones(places)], days=days)
+    daily = tf.coldspots(everywhere.isel(sensor=slice(30))).heat.daily
+    highest = everywhere["temperature"].resample(time="1D").max().max("sensor").to_numpy()
+    assert np.mean((daily.low - 0.2 <= highest) & (highest <= daily.high)) >= 0.8
+
+
+def test_a_last_evening_is_no_night_unless_it_holds_the_record(make_site):
+    readings = make_site([0.0], days=3)
+    assert len(tf.coldspots(readings).cold.daily) == 3
+    readings["temperature"][-8:, 0] -= np.arange(8)
+    assert len(tf.coldspots(readings).cold.daily) == 4
+
+
+def test_sensors_that_never_report_together_are_not_compared(make_site):
+    readings = make_site([0, -2])
+    readings["temperature"][:48, 0] = readings["temperature"][48:, 1] = np.nan
+    found = tf.coldspots(readings)
+    assert not any("cold spot" in sentence or "coldest place" in sentence for sentence in found.sentences())
+    assert any("cannot be compared" in note for note in found.notes)
+
+
+def test_the_words_give_the_lowest_reading_and_the_right_prepositions(readings, found):
+    said = " ".join(found.sentences())
+    assert f"The lowest reading was {np.nanmin(usable(readings)):.1f} °C, from S01." in said
+    assert "in the south-west corner" in said
+    names = ("the south side", "the east end", "sensor side", "the area near side")
+    assert [Place(name, "side", 0, 0, 0).preposition for name in names] == ["on", "at", "at", "in"]
+
+
+def test_frosts_are_counted(make_site):
+    readings = make_site(np.repeat([0, -4, -4, 0], 24)[:, None], mean=6, noise=0)
+    assert (
+        tf.coldspots(readings).sentences(side="cold")[-1].endswith("4 of 4 nights. On 2 of them it fell below 0.0 °C.")
+    )
+
+
+def test_the_maps_have_every_layer_of_a_wide_and_shallow_site(make_site):
+    at = [(x, y, z) for x in (0, 400) for y in (0, 300) for z in (0.3, 0.6, 0.9, 1.2, 1.5)]
+    assert crop_of(make_site(np.zeros(20), at)).grid.z == pytest.approx([0.3, 0.6, 0.9, 1.2, 1.5])
 
 
 @pytest.mark.parametrize("spacing", [4.0, 1.0])

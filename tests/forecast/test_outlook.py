@@ -17,7 +17,8 @@ from thermafield.evaluate.frost import Nights, frost_record
 from thermafield.forecast.frost import frost_risk
 from thermafield.forecast.leads import with_extremes
 from thermafield.report.blocks import stack
-from thermafield.report.forecast import forecast_section, outlook_for_report
+from thermafield.report.findings import outlook_for_report
+from thermafield.report.sections.forecast import forecast_section
 
 AFTERNOON = "2026-03-14 16:00"
 
@@ -161,12 +162,12 @@ def test_a_model_that_cannot_be_trained_is_left_out_with_its_reason(tunnel):
 
 
 def test_the_report_shows_the_fan_and_on_request_the_track_record(afternoon):
-    found = outlook_for_report(afternoon, False, None, None)
+    found = outlook_for_report(afternoon, False, "auto", None)
     brief, full = (stack(*forecast_section(afternoon, found, TemperatureDisplay(), full).blocks) for full in (0, 1))
     assert "Frost warning" in brief
     assert (brief.count('class="plot"'), full.count('class="plot"')) == (1, 2)
     assert "Falsely called" in full
-    assert outlook_for_report(afternoon.isel(time=slice(None, None, 48)), False, None, None) is None
+    assert outlook_for_report(afternoon.isel(time=slice(None, None, 48)), False, "auto", None) is None
 
 
 def test_forecast_prints_the_sentence_and_a_chart(cli, folder):

@@ -18,7 +18,7 @@ from thermafield.report.maps import View, X, Y, Z
 from thermafield.report.packing import MISSING, compress, packed, widen
 from thermafield.report.page import Page, Section, render_page
 from thermafield.report.shading import Shading, round_values
-from thermafield.report.words import duration_text, typeset
+from thermafield.report.words import duration_text, marked_up, typeset
 
 HOSTILE = "</script><img src=x onerror=alert(1)>{0}"
 
@@ -32,7 +32,7 @@ def test_every_block_keeps_text_as_text():
         HOSTILE,
         blocks.tiles(blocks.Tile(HOSTILE, HOSTILE, HOSTILE)),
         blocks.details(HOSTILE, HOSTILE, blocks.callout(HOSTILE), blocks.heading(HOSTILE)),
-        blocks.columns(HOSTILE, blocks.bullets([HOSTILE, blocks.link(HOSTILE, "javascript:alert(1)")])),
+        blocks.columns(HOSTILE, blocks.bullets([HOSTILE, blocks.Link(HOSTILE, "javascript:alert(1)")])),
         blocks.table(pd.DataFrame({HOSTILE: [HOSTILE]}), caption=HOSTILE),
         blocks.definitions({HOSTILE: HOSTILE}),
         figures.figure([figures.bars([HOSTILE], [1], HOSTILE)], HOSTILE, HOSTILE, HOSTILE, HOSTILE),
@@ -48,7 +48,7 @@ def test_plotly_is_embedded_only_where_there_is_a_chart():
 
 
 def test_a_table_shows_numbers_gaps_and_links():
-    frame = pd.DataFrame({"page": [blocks.link("A", "a b.html"), blocks.link("B", "b.html")], "value": [-1.26, np.nan]})
+    frame = pd.DataFrame({"page": [blocks.Link("A", "a b.html"), blocks.Link("B", "b.html")], "value": [-1.26, np.nan]})
     cells = re.findall(r"<td[^>]*>(.*?)</td>", blocks.table(frame, decimals=1))
     assert cells == ['<a href="a%20b.html">A</a>', "−1.3", '<a href="b.html">B</a>', "–"]
 
@@ -135,5 +135,6 @@ def test_packed_numbers_keep_their_values_and_gaps():
 
 
 def test_words():
+    assert marked_up("Type `<b>`") == "Type <code>&lt;b&gt;</code>"
     assert typeset("S-1.5 fell to -3.1 °C") == "S-1.5 fell to −3.1\N{NO-BREAK SPACE}°C"
     assert [duration_text(pd.Timedelta(text)) for text in ("1h", "90min", "2D")] == ["hour", "90 minutes", "2 days"]

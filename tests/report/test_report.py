@@ -11,9 +11,9 @@ import thermafield as tf
 from thermafield.advice.survey import survey_plan
 from thermafield.core.schema import make_readings
 from thermafield.core.site import House, Site
+from thermafield.report.film import TOLERANCE, Film
 from thermafield.report.findings import investigate
-from thermafield.report.sections import explorer
-from thermafield.report.sections.sensors import thinned
+from thermafield.report.sections.sensors import lows_and_highs
 from thermafield.report.site_report import write_report
 from thermafield.report.survey import write_survey_plan
 from thermafield.simulate.house import simulate
@@ -127,20 +127,32 @@ def test_a_fault_is_explained_and_is_not_the_cold_spot(tmp_path):
     assert "10 readings from S4, because the logger wrote an error code" in words_of(tmp_path / "page.html")
 
 
+def test_a_frost_ahead_is_on_the_first_screen(tmp_path):
+    write_report(site(PLAN[:1], frames=24 * 8 - 4, step="1h", offsets=np.array([-11])), tmp_path / "page.html")
+    assert "Chance of frost" in words_of(tmp_path / "page.html").partition("Each night’s lowest")[0]
+
+
+def test_a_sensor_that_failed_long_ago_does_not_cost_the_forecast(monkeypatch):
+    monkeypatch.setattr("thermafield.report.findings._QUICK_RECORD", pd.Timedelta("4D"))
+    readings = site([(np.nan,) * 3] * 4, frames=24 * 8, step="1h")
+    readings["temperature"][24 * 3 :, 0] = -127.0
+    assert investigate(readings).outlook is not None
+
+
 def test_a_long_record_is_thinned_to_round_times_and_keeps_its_extremes(monkeypatch):
-    monkeypatch.setattr(explorer, "MOST_FRAMES", 100)
+    monkeypatch.setattr("thermafield.report.film.MOST_FRAMES", 100)
     findings = investigate(site(PLAN, frames=700, step="5min"))
-    film = explorer.Film.of(findings.readings, findings.model, findings.coldspots)
+    film = Film.of(findings.readings, findings.model, findings.coldspots)
     assert film.stride == 12
     assert findings.coldspots.cold.record.time in findings.readings["time"].to_numpy()[film.rows]
     exact = findings.model.surface(findings.readings, film.grid.points()).estimate(film.rows)
-    np.testing.assert_allclose(film.temperature.values(slice(None)), exact, atol=explorer.TOLERANCE)
+    np.testing.assert_allclose(film.temperature.values(slice(None)), exact, atol=TOLERANCE)
 
 
 def test_a_thinned_history_keeps_a_single_cold_reading():
     values = np.random.default_rng(0).normal(10, 1, (5_003, 2))
     values[4_321, 1], values[:900, 0] = -3, np.nan
-    rows, series = thinned(values, most=100)
+    rows, series = lows_and_highs(values, most=100)
     assert len(rows) == len(series) <= 100
     np.testing.assert_array_equal(np.nanmin(series, axis=0), np.nanmin(values, axis=0))
     assert abs(rows[series[:, 1].argmin()] - 4_321) < 101

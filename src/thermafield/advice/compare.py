@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import xarray as xr
-from scipy.special import stdtrit
 
 from thermafield.advice.crop import Crop, crop_of
 from thermafield.advice.draws import COLD, DRAWS, HEAT
@@ -155,6 +154,8 @@ class _Period:
 
     def changes(self, offsets: Callable[[Ints], Floats]) -> Floats:
         """(column, place) figures, from a function that gives the (row, place) differences from the house's mean."""
+        from scipy.special import stdtrit
+
         (before, early_variance, early_blocks), (after, late_variance, late_blocks) = (
             _mean_in_blocks(self._daily(offsets, np.flatnonzero(self.frames & (self.later == side))))
             for side in (False, True)

@@ -17,8 +17,8 @@ DRAWS = 200
 COLD, HEAT = 1, -1
 """A temperature times one of these signs is lowest at that extreme, so one search serves both."""
 
-_DOUBT_ABOUT_SIZE = 0.4
-"""Standard deviation of the logarithm of the errors' size."""
+_DOUBT_SMALLER, _DOUBT_LARGER = 0.7, 0.45
+"""Standard deviations of the logarithm of the errors' size, below the fitted size and above it."""
 _PATCHES_PER_SENSOR = 8
 """So a patch is about half as wide as the gap between two sensors."""
 _FITTED_SIZE_WEIGHT = 2.0
@@ -121,11 +121,12 @@ class _Patches:
 
 @cache
 def _doubt_about_size() -> Floats:
-    """(draw, 1) log-normal factors on the errors.
+    """(draw, 1) factors on the errors, with a median of one.
 
     An extreme over many places depends on how rough the air is between the sensors, which a few sensors pin down
     only loosely. Taking the fitted size as exact would make its interval too narrow at both ends.
     """
     shares = (np.random.default_rng(0).permutation(DRAWS) + 0.5) / DRAWS
-    logarithms = [NormalDist(0, _DOUBT_ABOUT_SIZE).inv_cdf(share) for share in shares]
-    return np.exp(np.array(logarithms, np.float32))[:, None]
+    normal = np.array([NormalDist().inv_cdf(share) for share in shares])
+    factors: Floats = np.exp(normal * np.where(normal < 0, _DOUBT_SMALLER, _DOUBT_LARGER), dtype=np.float32)
+    return factors[:, None]

@@ -54,9 +54,9 @@ class Place:
     @property
     def preposition(self) -> str:
         """As in "at sensor S4", "on the south side" and "in the middle of the house"."""
-        if self.name.endswith(f" {self.sensor}"):
-            return "at" if self.name.startswith("sensor") else "in"
-        return _PREPOSITIONS.get(self.name.rpartition(" ")[2], "in")
+        if self.name.startswith("sensor "):
+            return "at"
+        return "in" if self.name.startswith("the area ") else _PREPOSITIONS.get(self.name.rpartition(" ")[2], "in")
 
     def __str__(self) -> str:
         if np.isnan(self.x):

@@ -10,7 +10,7 @@ from thermafield.core.units import TemperatureDisplay
 from thermafield.core.wording import amount
 from thermafield.fleet.result import Fleet, House
 from thermafield.fleet.standing import FAULTY_SHARE, Standing
-from thermafield.report.blocks import Block, Link, Tile, callout, details, link, table, tiles
+from thermafield.report.blocks import Block, Link, Tile, callout, details, table, tiles
 from thermafield.report.page import Page, Section
 
 _SHOWN, _SENSORS_NAMED = 12, 4
@@ -133,7 +133,7 @@ class _Overview:
         ]
 
     def _link(self, house: House) -> Link:
-        return link(_labelled(self.fleet, house), house.report.relative_to(self.fleet.folder).as_posix())
+        return Link(_labelled(self.fleet, house), house.report.relative_to(self.fleet.folder).as_posix())
 
 
 def _labelled(fleet: Fleet, house: House) -> str:

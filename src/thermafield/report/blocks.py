@@ -61,10 +61,6 @@ def definitions(facts: Mapping[str, str]) -> Markup:
     return Markup("<dl>{}</dl>").format(_each("<dt>{0[0]}</dt><dd>{0[1]}</dd>", facts.items()))
 
 
-def link(text: str, href: str) -> Link:
-    return Link(text, href)
-
-
 def details(summary: str, *blocks: Block) -> Markup:
     """Blocks that stay folded away until someone wants them."""
     return Markup("<details><summary>{}</summary>{}</details>").format(summary, stack(*blocks))
@@ -72,7 +68,7 @@ def details(summary: str, *blocks: Block) -> Markup:
 
 def columns(*blocks: Block) -> Markup:
     """Blocks side by side, or one above another on a narrow screen."""
-    return Markup('<div class="columns">{}</div>').format(_each("<div>{}</div>", (stack(b) for b in blocks if b)))
+    return Markup('<div class="columns">{}</div>').format(_each("<div>{}</div>", map(stack, filter(None, blocks))))
 
 
 def tiles(*shown: Tile) -> Markup:

@@ -77,10 +77,10 @@ def bars(x: Any, y: Any, name: str = "", colour: str | None = None, **plotly: An
     return _trace(x, y, name, {"type": "bar", "marker": {"color": colour}}, plotly)
 
 
-def band(x: Any, low: Any, high: Any, name: str = "", colour: str = COLD) -> list[Trace]:
+def band(x: Any, low: Any, high: Any, name: str = "", colour: str = COLD, opacity: float = 0.18) -> list[Trace]:
     """The area between two lines."""
     edge: dict[str, Any] = {"line": {"width": 0}, "hoverinfo": "skip"}
-    return [line(x, low, **edge), line(x, high, name, fill="tonexty", fillcolor=translucent(colour, 0.18), **edge)]
+    return [line(x, low, **edge), line(x, high, name, fill="tonexty", fillcolor=translucent(colour, opacity), **edge)]
 
 
 def heatmap(
@@ -114,7 +114,7 @@ def level(value: float, text: str = "") -> dict[str, Any]:
         "line": {"color": MUTED, "width": 1, "dash": "dot"},
         "label": {
             "text": label(text),
-            "textposition": "start",
+            "textposition": "end",
             "yanchor": "bottom",
             "font": {"color": MUTED, "size": 12},
         },

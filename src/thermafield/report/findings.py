@@ -13,10 +13,10 @@ from thermafield.advice.compare import Comparison, compare
 from thermafield.advice.extremes import ColdSpots
 from thermafield.advice.humidity import Humidity, has_humidity, humidity
 from thermafield.advice.measured import fitted, known_and_working
-from thermafield.advice.outlook import Outlook
+from thermafield.advice.outlook import Outlook, outlook, through_the_morning
 from thermafield.advice.placement import Placement, place
 from thermafield.advice.places import why_no_map
-from thermafield.core.clock import iso_time
+from thermafield.core.clock import iso_time, step_of
 from thermafield.core.errors import InputError
 from thermafield.core.schema import notes_of, site_of
 from thermafield.core.shown import Shown
@@ -24,9 +24,12 @@ from thermafield.core.units import CELSIUS, TemperatureDisplay
 from thermafield.evaluate.field import Trust, map_trust
 from thermafield.field.base import Reconstructor
 from thermafield.forecast.ahead import Ahead
+from thermafield.forecast.registry import forecaster
 from thermafield.quality.accounting import account
 from thermafield.quality.checks import checked
-from thermafield.report.forecast import outlook_for_report
+
+_LONGEST_STEP_TO_FORECAST = pd.Timedelta("3h")
+_QUICK_RECORD = pd.Timedelta("45D")
 
 
 @dataclass(frozen=True, repr=False)
@@ -57,9 +60,10 @@ class Findings(Shown):
         said += self.comparison.sentences(display) if self.comparison else []
         said += [*self.coldspots.sentences(display), self.trust_in_words(display)]
         said += [self.advice_in_words(), *(self.humidity.sentences(display)[:1] if self.humidity else [])]
-        if self.outlook:
-            said.append(f"After the last reading: {self.outlook.sentence(display)}")
-        return [sentence for sentence in said if sentence]
+        return [sentence for sentence in [*said, self.outlook_in_words(display)] if sentence]
+
+    def outlook_in_words(self, display: TemperatureDisplay) -> str:
+        return f"After the last reading: {self.outlook.sentence(display)}" if self.outlook else ""
 
     def advice_in_words(self) -> str:
         if self.placement is None:
@@ -121,7 +125,7 @@ def investigate(
     notes: list[str] = []
     tonight = placement = dampness = None
     with _optional("The forecast", notes):
-        tonight = outlook_for_report(readings, full_forecast, model, ahead)
+        tonight = outlook_for_report(readings, full_forecast, shared, ahead)
     if has_humidity(readings):
         with _optional("Humidity", notes):
             dampness = humidity(readings, model=shared)
@@ -141,6 +145,18 @@ def investigate(
         sensors=account(readings),
         notes=list(dict.fromkeys([*(note for result in results if result for note in result.notes), *notes])),
     )
+
+
+def outlook_for_report(
+    readings: xr.Dataset, full: bool, reconstructor: Reconstructor | str, ahead: Ahead | None
+) -> Outlook | None:
+    """None where readings are too far apart to show a night. Unless `full`, it is quick and from the last weeks."""
+    step = step_of(readings)
+    if step is None or step > _LONGEST_STEP_TO_FORECAST:
+        return None
+    recent = readings if full else readings.isel(time=slice(-(_QUICK_RECORD // step), None))
+    model = forecaster("auto", quick=not full).fit(recent, through_the_morning(readings), ahead)
+    return outlook(recent, model, ahead=ahead, reconstructor=reconstructor)
 
 
 @contextmanager

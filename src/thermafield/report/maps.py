@@ -19,10 +19,13 @@ from thermafield.report.templating import render
 X, Y, Z = range(3)
 _LONGEST_SIDE = 1100
 """Pixels."""
-_SHAPES = (0.45, 6.5)
+_SHAPES = (0.75, 6.5)
 """The narrowest and widest that a drawing gets. Beyond them it is stretched, and its ticks say by how much."""
-_TEXT_SIZE = (26, 20)
-"""Of a mark, in per cent of a drawing on a phone."""
+_PHONE_WIDTH, _TALLEST, _LOWEST = 330, 400, 104
+"""Of a drawing in CSS pixels, as maps.css has them."""
+_TEXT_SIZE = (105, 22)
+"""Of a pin's text, in the same."""
+_LONG_NUMBER = 10_000
 _AXIS_WORDS = ("along", "across", "up")
 
 
@@ -111,16 +114,15 @@ class View:
 
     def drawing(self, surface: Markup, marks: Sequence[Mark] = ()) -> Markup:
         """`surface`, an image or a canvas, with axes around it and `marks` on it."""
-        most = {self.right: 7 if self.shape > 0.8 else 4, self.up: 4 if self.shape > 2.5 else 6}
-        if np.abs(self.nodes(self.right)).max() >= 10_000:
-            most[self.right] = 5
+        long_numbers = np.abs(self.nodes(self.right)).max() >= _LONG_NUMBER
+        most_ticks = {self.right: 5 if long_numbers else 7, self.up: 4 if self.shape > 2.5 else 6}
         ticks = {
             axis: [
                 (self.percent(axis, value), number_text(value))
                 for value in round_values(self.nodes(axis)[0], self.nodes(axis)[-1], count).tolist()
                 if len(self.nodes(axis)) > 1
             ]
-            for axis, count in most.items()
+            for axis, count in most_ticks.items()
         }
         bearing = self.grid.house.bearing if self.through == Z else None
         return render(
@@ -135,23 +137,29 @@ class View:
         )
 
     def _placed(self, marks: Sequence[Mark]) -> list[tuple[Mark, float, float, str]]:
-        """Each visible mark, its per cent from the left and top, and the side for its text: inwards if free."""
-        placed, texts = [], [(np.inf, np.inf)]
+        """Each visible mark, its per cent from the left and top, and the classes that say where its text goes."""
+        placed, texts = [], []
         for mark in marks:
             left, top = (self.percent(axis, mark.point[axis]) for axis in (self.right, self.up))
-            if not (-1 <= left <= 101 and -1 <= top <= 101):
-                continue
-            side = ""
-            if mark.kind != "sensor":
-                across = (-1,) if left > 75 else (1,) if left < 25 else (1, -1)
-                sides = list(product(across, (1, -1) if top < 50 else (-1, 1)))
-                middles = np.array([left, top]) / _TEXT_SIZE + np.array(sides) / 2
-                room = np.abs(middles[:, None] - texts).max(axis=2).min(axis=1)
-                best = int(room.clip(max=1).argmax())
-                texts.append(tuple(middles[best]))
-                side = f"{'leftwards' if sides[best][0] < 0 else ''} {'downwards' if sides[best][1] > 0 else ''}"
-            placed.append((mark, left, top, side))
+            if -1 <= left <= 101 and -1 <= top <= 101:
+                side = ""
+                if mark.kind != "sensor":
+                    side, middle = self._side_for_text(left, top, texts)
+                    texts.append(middle)
+                placed.append((mark, left, top, side))
         return placed
+
+    def _side_for_text(self, left: float, top: float, taken: list[Floats]) -> tuple[str, Floats]:
+        """Inwards if that is free, and else the freest side. Also the text's middle, counted in widths and heights."""
+        width = min(_PHONE_WIDTH, _TALLEST * self.shape)
+        text_size = 100 * np.divide(_TEXT_SIZE, (width, max(_LOWEST, width / self.shape)))
+        across = [way for way in (1, -1) if 0 <= left + way * text_size[0] <= 100] or [1 if left < 50 else -1]
+        sides = list(product(across, (1, -1) if top < 50 else (-1, 1)))
+        middles = np.divide((left, top), text_size) + np.array(sides) / 2
+        room = [min((np.abs(middle - other).max() for other in taken), default=1.0) for middle in middles]
+        best = int(np.minimum(room, 1).argmax())
+        rightwards, downwards = (way > 0 for way in sides[best])
+        return f"{'' if rightwards else 'leftwards'} {'downwards' if downwards else ''}", middles[best]
 
 
 def titled(title: str, aside: str, body: Markup) -> Markup:

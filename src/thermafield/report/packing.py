@@ -5,16 +5,20 @@ patterns and a few weights for each frame.
 """
 
 import base64
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.linalg import qr
 
 from thermafield.core.arrays import Floats, Ints
 
 MISSING = -(2**15)
 _FRAMES_AT_ONCE = 32
+_NEGLIGIBLE = 0.05
+"""A pattern is left out whose root mean square is under this share of the tolerance."""
+_ROUND_OFF = 1e-4
+"""Of the strongest pattern's energy. Weaker ones wait for a later round, where single precision resolves them."""
 
 
 def packed(rows: Floats) -> dict[str, object]:
@@ -26,7 +30,7 @@ def packed(rows: Floats) -> dict[str, object]:
 
 
 @dataclass(frozen=True)
-class Frames:
+class PackedFrames:
     weights: Floats
     """(frame, pattern). NaN for a frame without values."""
     patterns: Floats
@@ -40,11 +44,11 @@ class Frames:
         return {"weights": packed(self.weights.T), "patterns": packed(self.patterns)}
 
 
-def compress(values_at: Callable[[Ints], Floats], rows: Ints, tolerance: float, most_patterns: int) -> Frames:
+def compress(values_at: Callable[[Ints], Floats], rows: Ints, tolerance: float, most_patterns: int) -> PackedFrames:
     """The frames at `rows`, in one pass. Patterns are added until every cell is within `tolerance`, or they run out."""
     weights = np.zeros((len(rows), most_patterns), np.float32)
     patterns, worst_error = None, 0.0
-    batches = -(-len(rows) // _FRAMES_AT_ONCE)
+    batches = math.ceil(len(rows) / _FRAMES_AT_ONCE)
     for first in range(batches):
         # Each batch spans the whole record, so the first finds nearly all the patterns.
         frames = np.arange(first, len(rows), batches)
@@ -55,7 +59,8 @@ def compress(values_at: Callable[[Ints], Floats], rows: Ints, tolerance: float, 
             patterns = np.full((1, left.shape[1]), left.shape[1] ** -0.5, np.float32)
         used = 0
         while used < len(patterns):
-            weights[frames, used : len(patterns)] = found = left @ patterns[used:].T
+            found = left @ patterns[used:].T
+            weights[frames, used : len(patterns)] = found
             left -= found @ patterns[used:]
             used, error = len(patterns), float(max(left.max(), -left.min()))
             if error > tolerance and used < most_patterns:
@@ -63,30 +68,32 @@ def compress(values_at: Callable[[Ints], Floats], rows: Ints, tolerance: float, 
         weights[frames[empty]] = np.nan
         worst_error = max(worst_error, error)
     assert patterns is not None
-    return Frames(weights[:, : len(patterns)], patterns, worst_error)
+    return PackedFrames(weights[:, : len(patterns)], patterns, worst_error)
 
 
-def widen(film: Frames, values_at: Callable[[Ints], Floats], rows: Ints) -> Frames:
+def widen(sampled: PackedFrames, values_at: Callable[[Ints], Floats], rows: Ints) -> PackedFrames:
     """Frames that were compressed at a sample of the cells, at all the cells that `values_at` gives.
 
     The weights stay. The patterns follow from the frames that differ most and some others, so the whole field is
     never computed. The error is measured on a further sample of frames.
     """
-    known = np.flatnonzero(np.isfinite(film.weights[:, 0]))
-    basis = np.linalg.qr(film.weights[known].astype(float))[0]
+    from scipy.linalg import qr
+
+    known = np.flatnonzero(np.isfinite(sampled.weights[:, 0]))
+    basis = np.linalg.qr(sampled.weights[known].astype(float))[0]
     count = basis.shape[1]
     telling = known[qr(basis.T, mode="r", pivoting=True)[1][:count]]
     shuffled = np.random.default_rng(0).permutation(known)
     fitted, tested = np.union1d(telling, shuffled[: 2 * count]), np.sort(shuffled[-_FRAMES_AT_ONCE:])
-    patterns = np.linalg.pinv(film.weights[fitted].astype(float)) @ values_at(rows[fitted])
-    error = np.abs(film.weights[tested] @ patterns - values_at(rows[tested])).max()
-    return Frames(film.weights, patterns.astype(np.float32), max(film.worst_error, float(error)))
+    patterns = np.linalg.pinv(sampled.weights[fitted].astype(float)) @ values_at(rows[fitted])
+    error = np.abs(sampled.weights[tested] @ patterns - values_at(rows[tested])).max()
+    return PackedFrames(sampled.weights, patterns.astype(np.float32), max(sampled.worst_error, float(error)))
 
 
 def _strongest(left: Floats, known: Floats, tolerance: float) -> Floats:
     """The leading singular vectors of what is `left`: those too strong to hide within the tolerance."""
     energy, mixtures = np.linalg.eigh((left @ left.T).astype(float))
-    floor = max(tolerance**2 * left.size / 400, energy[-1] * 1e-4)
+    floor = max((_NEGLIGIBLE * tolerance) ** 2 * left.size, _ROUND_OFF * energy[-1])
     count = max(1, int((energy > floor).sum()))
     vectors = mixtures[:, ::-1][:, :count].T.astype(np.float32) @ left
     vectors -= (vectors @ known.T) @ known  # Round-off leaves a trace of the known patterns.

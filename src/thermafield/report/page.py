@@ -11,8 +11,6 @@ from thermafield.io.atomic import replacing
 from thermafield.report.blocks import Block, stack
 from thermafield.report.templating import asset, plotly_source, render
 
-__all__ = ["Page", "Section", "asset", "plotly_source", "render_page", "require_page_name", "write_page"]
-
 _PLOT = 'class="plot"'
 
 

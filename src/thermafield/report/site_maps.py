@@ -18,7 +18,7 @@ from thermafield.report.shading import HATCH, Shading
 from thermafield.report.templating import render
 
 _MOST_BARS = 24
-_LEAST_SPAN_OF_BARS = 2.0
+_LEAST_REACH_OF_BARS = 1.0
 _HATCH_PIXELS = 14
 _WIDEST_SIDE_BY_SIDE = 3.0
 
@@ -108,7 +108,6 @@ def sensor_bars(names: "pd.Series[str]", values: Floats, title: str, unit: str) 
     if len(ranked) > _MOST_BARS:
         unit += f"; the {_MOST_BARS // 2} lowest and highest of {len(ranked)} sensors"
         ranked = pd.concat([ranked.iloc[: _MOST_BARS // 2], ranked.iloc[-_MOST_BARS // 2 :]])
-    low = min(ranked.min(), 0)
-    scale = 100 / max(max(ranked.max(), 0) - low, _LEAST_SPAN_OF_BARS)
-    bars = [(name, value, (min(value, 0) - low) * scale, abs(value) * scale) for name, value in ranked.items()]
+    scale = 50 / max(ranked.abs().max(), _LEAST_REACH_OF_BARS)  # Per cent of the width, with zero in the middle.
+    bars = [(name, value, 50 + min(value, 0) * scale, abs(value) * scale) for name, value in ranked.items()]
     return titled(title, unit, render("bars.html", bars=bars))

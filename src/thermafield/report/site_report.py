@@ -8,12 +8,13 @@ from thermafield.core.schema import site_of
 from thermafield.core.units import CELSIUS, TemperatureDisplay
 from thermafield.field.base import Reconstructor
 from thermafield.forecast.ahead import Ahead
+from thermafield.report.film import Film
 from thermafield.report.findings import Findings, investigate
-from thermafield.report.forecast import forecast_section
 from thermafield.report.page import Page, require_page_name, write_page
 from thermafield.report.sections.comparison import comparison_section
-from thermafield.report.sections.explorer import Film, explorer_section
+from thermafield.report.sections.explorer import explorer_section
 from thermafield.report.sections.extremes import extremes_section
+from thermafield.report.sections.forecast import forecast_section
 from thermafield.report.sections.humidity import humidity_section
 from thermafield.report.sections.overview import overview_section
 from thermafield.report.sections.placement import placement_section

@@ -18,13 +18,17 @@ _MINUS = re.compile(r"(?<!\S)-(?=\d+\.\d)")
 
 
 def typeset(text: str) -> str:
-    """With real minus signs and quotation marks, and with each number on one line with its unit."""
-    text = _TYPED.sub(r"“\1”", text)
+    """With real minus signs, and with each number on one line with its unit."""
     return _MINUS.sub("−", _UNBREAKABLE_SPACE.sub("\N{NO-BREAK SPACE}", text))
 
 
+def marked_up(text: str) -> Markup:
+    """Typeset and escaped, with `what one types` shown as code."""
+    return Markup(_TYPED.sub(r"<code>\1</code>", str(Markup.escape(typeset(text)))))
+
+
 def statements(sentences: Iterable[str]) -> Markup:
-    return bullets(map(typeset, sentences))
+    return bullets(map(marked_up, sentences))
 
 
 def capitalised(text: str) -> str:
@@ -48,7 +52,9 @@ def moment_text(readings: xr.Dataset, time: np.datetime64, with_hour: bool = Tru
 def ends_text(readings: xr.Dataset) -> list[str]:
     """The first and last moment, for the two ends of a time line."""
     first, last = local_times(readings, readings.variables["time"].values[[0, -1]])
-    pattern = "%b, %H:%M" if last - first < pd.Timedelta("3D") else "%b" if first.year == last.year else "%b %Y"
+    pattern = "%b" if first.year == last.year else "%b %Y"
+    if last - first < pd.Timedelta("3D"):
+        pattern = "%b, %H:%M"
     return [f"{time.day} {time:{pattern}}" for time in (first, last)]
 
 

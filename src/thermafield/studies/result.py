@@ -134,7 +134,7 @@ def _blocks(part: Part) -> list[Block]:
 def _table_block(table: Table) -> Block:
     file = f"{table.name}.csv"
     download = Markup('<p class="caption">{}{}</p>').format(
-        "" if table.shown else f"{table.title}: ", blocks.link(file, file)
+        "" if table.shown else f"{table.title}: ", blocks.Link(file, file)
     )
     if not table.shown:
         return download

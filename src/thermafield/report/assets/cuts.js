@@ -1,9 +1,15 @@
-// Painting one flat cut through the grid. Axes are numbered x 0, y 1, z 2; cells are ordered as (z, y, x).
+// Painting one flat cut through the grid, and what the drawings share.
+// Axes are numbered x 0, y 1, z 2; cells are ordered as (z, y, x).
 "use strict";
 
 const clamp = (value, low, high) => Math.min(high, Math.max(low, value));
 const mix = ([start, end], share) => start + share * (end - start);
 const shareOf = ([start, end], value) => (start === end ? 0.5 : (value - start) / (end - start));
+
+const HATCH_PIXELS = 11;
+const HATCH_VEIL = 0.3; // How far a hatch line or a contour moves a colour towards black, or white.
+const CONTOUR_VEIL = 0.16;
+const LIGHT_COLOUR = 480; // Red, green and blue together, above which lines are black.
 
 class House {
   constructor(nodes, roof) {
@@ -60,7 +66,7 @@ class House {
       const along = (start) => cells[start + column.before] * (1 - column.share) + cells[start + column.after] * column.share;
       return along(first + row.before) * (1 - row.share) + along(first + row.after) * row.share;
     };
-    const period = Math.round((11 * width) / (canvas.clientWidth || width));
+    const period = Math.round((HATCH_PIXELS * width) / (canvas.clientWidth || width));
     const stepsAbove = new Int16Array(width);
     const point = [];
     point[view.through] = this.nodes[view.through][cut];
@@ -77,8 +83,8 @@ class House {
         const hatched = (down + along) % period < period / 10 && sample(doubts, row, column) > hatchedAbove;
         const colour = shading.colours[step];
         const at = 4 * (down * width + along);
-        const grey = colour[0] + colour[1] + colour[2] > 480 ? 0 : 255;
-        const veil = hatched ? 0.3 : onContour ? 0.16 : 0;
+        const grey = colour[0] + colour[1] + colour[2] > LIGHT_COLOUR ? 0 : 255;
+        const veil = hatched ? HATCH_VEIL : onContour ? CONTOUR_VEIL : 0;
         for (let channel = 0; channel < 3; channel++) image.data[at + channel] = colour[channel] + veil * (grey - colour[channel]);
         image.data[at + 3] = 255;
       });
@@ -93,4 +99,13 @@ function sizeCanvas(canvas, mostPixels = 360000) {
   const density = Math.min(Math.max(devicePixelRatio, 1.5), Math.sqrt(mostPixels / (clientWidth * clientHeight)));
   canvas.width = Math.max(1, Math.round(clientWidth * density));
   canvas.height = Math.max(1, Math.round(clientHeight * density));
+}
+
+function onArrowKeys(element, move) {
+  element.addEventListener("keydown", (event) => {
+    const direction = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] }[event.key];
+    if (!direction) return;
+    event.preventDefault();
+    move(...direction);
+  });
 }

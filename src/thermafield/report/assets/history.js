@@ -5,7 +5,7 @@
   const root = document.getElementById("history");
   const [plot, choice] = [root.querySelector(".plot"), root.querySelector("#sensor")];
   const history = embeddedData(root);
-  const { data: [, everyStyle, ownStyle, flaggedStyle], layout } = embeddedData(plot);
+  const { data: [everyStyle, ownStyle, flaggedStyle], layout } = embeddedData(plot);
   plot.replaceChildren();
 
   const milliseconds = (seconds) => seconds.map((second) => 1000 * second);
@@ -18,7 +18,7 @@
   const margin = Math.max(1, (ceiling - floor) / 12);
 
   // One outline for each stretch without a gap, since Plotly would fill straight across the gaps.
-  const every = { ...everyStyle, x: [], y: [], fill: "toself" };
+  const every = { ...everyStyle, x: [], y: [] };
   for (let start = 0, end = 0; start < times.length; start = ++end) {
     while (Number.isFinite(lows[end])) end++;
     if (end === start) continue;

@@ -40,7 +40,8 @@ class Solid {
   layers(chosen) {
     const heights = this.house.spans[2];
     const share = (layer) => shareOf(heights, this.house.nodes[2][layer]);
-    const others = [0, 0.35, 0.7].map((level) => this.house.nearest(2, mix(heights, this.house.roof[0] < heights[1] ? level : level / 0.7)));
+    const top = this.house.roof[0] < heights[1] ? 0.7 : 1; // Under a sloping roof, the highest layer is a sliver.
+    const others = [0, top / 2, top].map((level) => this.house.nearest(2, mix(heights, level)));
     return [...new Set([chosen, ...others.filter((layer) => Math.abs(share(layer) - share(chosen)) > 0.2)])].sort((a, b) => a - b);
   }
 
@@ -90,13 +91,4 @@ class Solid {
       }
     });
   }
-}
-
-function onArrowKeys(element, move) {
-  element.addEventListener("keydown", (event) => {
-    const direction = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] }[event.key];
-    if (!direction) return;
-    event.preventDefault();
-    move(...direction);
-  });
 }

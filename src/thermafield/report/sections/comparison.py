@@ -7,6 +7,7 @@ from markupsafe import Markup
 
 from thermafield.advice.compare import Comparison
 from thermafield.advice.places import ADD_POSITIONS, ADD_SENSORS
+from thermafield.advice.wording import when_text
 from thermafield.core.units import TemperatureDisplay
 from thermafield.report.blocks import Block, callout, caption, columns, details, table
 from thermafield.report.page import Section
@@ -17,7 +18,7 @@ from thermafield.report.words import statements
 
 def comparison_section(readings: xr.Dataset, found: Comparison, display: TemperatureDisplay) -> Section:
     lead, *verdicts = found.sentences(display)
-    periods = {"night": "at night" if found.has_nights else "on average", "day": "by day"}
+    periods = {period: when_text(period, found.has_nights) for period in ("night", "day")}
     if found.maps is None:
         changes = [
             sensor_bars(rows["sensor"], display.difference(rows["change"].to_numpy()), f"Change {when}", display.symbol)

@@ -21,31 +21,33 @@ from thermafield.report.site_maps import SiteMaps
 from thermafield.report.words import statements, typeset
 
 _MOST_LARGE_POINTS = 45
+_MOST_TICKS = 5
 _DAY_MILLISECONDS = 86_400_000
 _IN_REACH = 5.0
 """°C. A threshold further than this from every extreme stays off the chart."""
 
 
 def extremes_section(findings: Findings, display: TemperatureDisplay) -> Section:
-    spots, frost = findings.coldspots, site_of(findings.readings).thresholds.frost
+    spots = findings.coldspots
+    too_cold, too_hot = {spots.below: "too cold", spots.frost: "frost"}, {spots.above: "too hot"}
     night = "night" if spots.has_nights else "day"
     cold, heat = (statements(spots.sentences(display, side)) for side in ("cold", "heat"))
     charts = columns(
-        _daily_chart(spots.cold, [spots.below, frost], f"Each {night}’s lowest", colours.COLD, display) + cold,
-        _daily_chart(spots.heat, [spots.above], "Each day’s highest", colours.WARM, display) + heat,
+        _daily_chart(spots.cold, too_cold, f"Each {night}’s lowest", colours.COLD, display) + cold,
+        _daily_chart(spots.heat, too_hot, "Each day’s highest", colours.WARM, display) + heat,
     )
     anywhere = "Anywhere in the crop, also between sensors. " if spots.maps is not None else ""
     blocks = [
         charts,
         *([] if spots.maps is None else _maps(findings.readings, spots, spots.maps, display)),
-        details("Figures for each sensor", _sensor_table(spots, display)),
+        details(f"Figures for {'each' if len(spots.sensors) > 1 else 'the'} sensor", _sensor_table(spots, display)),
         details("Figures for each height", _layer_table(spots, display)) if len(spots.layers) > 1 else None,
     ]
-    return Section("Cold and heat", blocks, f"{anywhere}Each pale range holds the truth nine times in ten.")
+    return Section("Cold and heat", blocks, f"{anywhere}Each pale bar holds the truth nine times in ten.")
 
 
 def _daily_chart(
-    side: Extremes, thresholds: list[float], title: str, colour: str, display: TemperatureDisplay
+    side: Extremes, thresholds: dict[float, str], title: str, colour: str, display: TemperatureDisplay
 ) -> Markup:
     daily, few = side.daily, len(side.daily) <= _MOST_LARGE_POINTS
     middle, low, high = (display.level(daily[name].to_numpy()) for name in ("temperature", "low", "high"))
@@ -65,20 +67,15 @@ def _daily_chart(
         hovertemplate=f"%{{x|%-d %b %Y}}: %{{y:.1f}} {display.symbol}<br>%{{text}}<extra></extra>",
     )
     reach = (daily["low"].min() - _IN_REACH, daily["high"].max() + _IN_REACH)
-    near = [limit for limit in sorted(set(thresholds)) if reach[0] < limit < reach[1]]
-    whole_days = (
-        {
-            "tickformat": "%-d %b",
-            "dtick": _DAY_MILLISECONDS * (1 + (daily["date"].max() - daily["date"].min()).days // 5),
-        }
-        if few
-        else {}
-    )
+    near = [limit for limit in sorted(thresholds) if reach[0] < limit < reach[1]]
+    dotted = listed(f"{thresholds[limit]} ({display.level_text(limit)})" for limit in near)
+    days_per_tick = 1 + (daily["date"].max() - daily["date"].min()).days // _MOST_TICKS
+    whole_days = {"tickformat": "%-d %b", "dtick": _DAY_MILLISECONDS * days_per_tick} if few else {}
     return figure(
         [trace],
         y=display.symbol,
         title=title,
-        caption=typeset(f"Dotted: {listed([display.level_text(limit) for limit in near])}.") if near else "",
+        caption=typeset(f"Dotted: {dotted}.") if near else "",
         height=230,
         layout={"xaxis": {"type": "date", **whole_days}, "shapes": [level(display.level(limit)) for limit in near]},
     )
@@ -97,8 +94,12 @@ def _maps(readings: xr.Dataset, spots: ColdSpots, found: xr.Dataset, display: Te
         if found[name].max() > 0
     ]
     more = [
-        _chance_map(maps, found[f"chance_{word}"].to_numpy(), word, scale)
-        for word, scale in (("coldest", colours.COLD_AMOUNT), ("warmest", colours.WARM_AMOUNT))
+        _chance_map(maps, found[name].to_numpy(), side.spot.radius, f"Where the {extreme} lies", scale)
+        for name, side, extreme, scale in (
+            ("chance_coldest", spots.cold, f"{'night' if spots.has_nights else 'day'}’s lowest", colours.COLD_AMOUNT),
+            ("chance_warmest", spots.heat, "day’s highest", colours.WARM_AMOUNT),
+        )
+        if side.spot
     ]
     growth = display.difference(found["degree_days"].to_numpy())
     unit = f"{display.symbol} days above {display.level_text(site_of(readings).crop.base_temperature)}"
@@ -106,14 +107,18 @@ def _maps(readings: xr.Dataset, spots: ColdSpots, found: xr.Dataset, display: Te
     return [maps.together(*hours), details("More maps: where the extremes lie, and growth", maps.together(*more))]
 
 
-def _chance_map(maps: SiteMaps, chances: Floats, word: str, scale: colours.Scale) -> Block:
-    """The chances of all the cuts added up, since the question is where to walk to."""
-    if np.isnan(chances).all():
-        return None
-    axis = Z - maps.view.through
-    summed = np.broadcast_to(100 * np.nansum(chances, axis=axis, keepdims=True), chances.shape)
-    shading = Shading.of_amounts(summed, scale, "per cent, for each cell of the grid")
-    return maps.draw(summed, 0, shading, f"Chance of being the {word} place", aside="")
+def _chance_map(maps: SiteMaps, chances: Floats, radius: float, title: str, scale: colours.Scale) -> Block:
+    """The chances added up through all the cuts and around each place, since the question is where to walk to."""
+    view = maps.view
+    flat = np.nansum(view.cuts(chances), axis=0)
+    up, right = np.meshgrid(view.nodes(view.up), view.nodes(view.right), indexing="ij")
+    likely = flat > 0
+    distances = np.hypot(up[..., None] - up[likely], right[..., None] - right[likely])
+    nearby = 100 * (distances <= radius) @ flat[likely]
+    shading = Shading.of_amounts(nearby, scale, f"Chance that it lies within {radius:g} m, %")
+    return maps.draw(
+        np.broadcast_to(np.expand_dims(nearby, Z - view.through), chances.shape), 0, shading, title, aside=""
+    )
 
 
 def _sensor_table(spots: ColdSpots, display: TemperatureDisplay) -> Markup:

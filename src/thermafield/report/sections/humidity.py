@@ -23,14 +23,14 @@ _COLUMNS = {
 def humidity_section(readings: xr.Dataset, found: Humidity, display: TemperatureDisplay) -> Section:
     rows: pd.DataFrame = found.sensors.dropna(subset="hours_near_dew").sort_values("hours_near_dew", ascending=False)
     sensors = table(
-        rows[list(_COLUMNS)].rename(columns=_COLUMNS), dict(zip(_COLUMNS.values(), (0, 0, 0, 2), strict=True))
+        rows[list(_COLUMNS)].rename(columns=_COLUMNS), {_COLUMNS["hours_near_dew"]: 0, _COLUMNS["night_humidity"]: 0}
     )
     blocks: list[Block] = [statements(found.sentences(display))]
     if found.maps is not None:
         maps, figures = SiteMaps(readings, found.maps), []
         if found.dampest:
             hours = found.maps["hours_near_dew"].to_numpy()
-            marks = [pin(found.dampest, "Dampest", "cold")]
+            marks = [pin(found.dampest, f"Dampest {found.most_hours:,.0f} h", "cold")]
             figures.append(maps.levels(hours, COLD_AMOUNT, _COLUMNS["hours_near_dew"], "hours", found.dampest, marks))
         if np.isfinite(deficit := found.maps["day_deficit"].to_numpy()).any():
             figures.append(maps.levels(deficit, WARM_AMOUNT, "Vapour-pressure deficit by day", "kPa", least=0.1))

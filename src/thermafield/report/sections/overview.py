@@ -5,9 +5,10 @@ from dataclasses import replace
 import numpy as np
 from markupsafe import Markup
 
+from thermafield.advice.coldspots import NEVER_TOGETHER
 from thermafield.advice.extremes import ColdSpots, Record, Spot
 from thermafield.advice.places import ADD_POSITIONS, ADD_SENSORS, Place
-from thermafield.advice.wording import relative
+from thermafield.advice.wording import relative, sure_range, when_text
 from thermafield.core.units import TemperatureDisplay
 from thermafield.core.wording import amount
 from thermafield.field.history import SURVEY_AGAIN
@@ -15,18 +16,18 @@ from thermafield.report.blocks import Block, Tile, Tone, callout, caption, colum
 from thermafield.report.findings import Findings
 from thermafield.report.maps import Mark
 from thermafield.report.page import Section
-from thermafield.report.shading import Shading
+from thermafield.report.shading import Shading, number_text
 from thermafield.report.site_maps import SiteMaps, pin, sensor_bars
-from thermafield.report.words import capitalised, moment_text, typeset
+from thermafield.report.words import capitalised, marked_up, moment_text, typeset
 
 _WORRYING_SHARE_FLAGGED = 0.05
-_FIRST_SCREEN_NOTES = (ADD_POSITIONS, ADD_SENSORS, SURVEY_AGAIN)
-_HOW_TO_READ = "Dots are sensors. Colours are averages, and pins mark where the lows and highs go furthest."
+_FIRST_SCREEN_NOTES = (ADD_POSITIONS, ADD_SENSORS, NEVER_TOGETHER, SURVEY_AGAIN)
+_HOW_TO_READ = "Dots are sensors, and colours are averages. A pin can mark a patch too small for the colours to show."
 
 
 def overview_section(findings: Findings, display: TemperatureDisplay) -> Section:
     spots = findings.coldspots
-    alone = spots.sensors["lowest"].count() < 2
+    alone = not spots.compares_places
     lowest = _record_tile(findings, spots.cold.record, "Lowest temperature", display)
     if alone:
         highest = _record_tile(findings, spots.heat.record, "Highest temperature", display)
@@ -38,11 +39,13 @@ def overview_section(findings: Findings, display: TemperatureDisplay) -> Section
         ]
         shown = [*places, lowest, _trust_tile(findings, display)]
     doubted = findings.model is not None and not (findings.trust and findings.trust.better_than_mean)
+    frost_ahead = findings.outlook is not None and findings.outlook.warn
     blocks: list[Block] = [
         Markup('<h2 class="headline">{}</h2>').format(typeset(_headline(findings, alone, display))),
         tiles(*(replace(tile, value=typeset(tile.value), note=typeset(tile.note)) for tile in shown)),
+        callout(typeset(findings.outlook_in_words(display)), "bad") if frost_ahead else None,
         callout(findings.trust_in_words(display), "warn") if doubted else None,
-        *(callout(typeset(note)) for note in findings.notes if note.startswith(_FIRST_SCREEN_NOTES)),
+        *(callout(marked_up(note)) for note in findings.notes if note.startswith(_FIRST_SCREEN_NOTES)),
         *([] if alone else _pictures(findings, display)),
         callout(advice, "good") if (advice := findings.advice_in_words()) else None,
         _flag_notice(findings),
@@ -58,21 +61,18 @@ def _headline(findings: Findings, alone: bool, display: TemperatureDisplay) -> s
     spot = spots.cold.spot
     if spot is None:
         return "There is no cold spot: no place is regularly colder than the rest."
-    known = [(when, offset) for when, offset in _offsets(spots, spot) if offset < 0]
-    detail = f": {known[0][0]} it is {relative(known[0][1], display, 'the house’s mean')}" if known else ""
-    return f"{capitalised(spot.place.name)} is the coldest place{detail}."
-
-
-def _offsets(spots: ColdSpots, spot: Spot) -> list[tuple[str, float]]:
-    parts = [("at night" if spots.has_nights else "on average", spot.night.value), ("by day", spot.day.value)]
-    return [(when, offset) for when, offset in parts if np.isfinite(offset)]
+    coldest = f"{capitalised(spot.place.name)} is the coldest place"
+    for when, offset in spots.offsets(spot).items():
+        if offset < 0:
+            return f"{coldest}: {when} it is {relative(offset, display, 'the house’s mean')}."
+    return f"{coldest}."
 
 
 def _spot_tile(spots: ColdSpots, spot: Spot | None, kind: Tone, display: TemperatureDisplay) -> Tile:
     label = f"{kind.capitalize()}est place"
     if spot is None:
         return Tile(label, "None stands out", "The differences are within what the sensors can tell.", kind)
-    said = [f"{relative(offset, display)} {when}" for when, offset in _offsets(spots, spot)]
+    said = [f"{relative(offset, display)} {when}" for when, offset in spots.offsets(spot).items()]
     return Tile(
         label,
         capitalised(_short_name(spot.place)),
@@ -89,8 +89,8 @@ def _record_tile(findings: Findings, record: Record, label: str, display: Temper
     when = moment_text(findings.readings, record.time, with_hour=findings.coldspots.has_nights)
     spot = findings.coldspots.cold.spot
     where = f", {_short_name(record.place)}" if spot and spot.place.name != record.place.name else ""
-    low, high = display.level(record.temperature.low), display.level_text(record.temperature.high)
-    return Tile(label, display.level_text(record.temperature.value), f"{when}{where}\nLikely {low:z.1f} to {high}")
+    air = record.temperature
+    return Tile(label, display.level_text(air.value), f"{when}{where}\n{sure_range(air.low, air.high, display)}")
 
 
 def _mean_tiles(spots: ColdSpots, display: TemperatureDisplay) -> list[Tile]:
@@ -108,13 +108,13 @@ def _trust_tile(findings: Findings, display: TemperatureDisplay) -> Tile:
     if not trust.better_than_mean:
         return Tile(label, "Near sensors only", f"Between them the map is typically {error} off", "warn")
     plain = display.difference_text(trust.mean_rmse)
-    return Tile(label, f"About {error} off", f"At hidden sensors\nAveraging: {plain} off", "good")
+    return Tile(label, f"About {error} off", f"Between the sensors\nA plain mean: {plain} off", "good")
 
 
 def _pictures(findings: Findings, display: TemperatureDisplay) -> list[Block]:
     """The usual night with the coldest place, and the usual day with the warmest."""
     spots = findings.coldspots
-    parts = {"night_offset": "At night" if spots.has_nights else "On average", "day_offset": "By day"}
+    parts = {f"{period}_offset": when_text(period, spots.has_nights).capitalize() for period in ("night", "day")}
     if spots.maps is None:
         unit = f"{display.symbol} from the sensors’ mean"
         names, offsets = spots.sensors["sensor"], display.difference(spots.sensors[list(parts)])
@@ -128,7 +128,10 @@ def _pictures(findings: Findings, display: TemperatureDisplay) -> list[Block]:
     pins: dict[tuple[str, int], list[Mark]] = {}
     for part, spot, kind in sides:
         cut = maps.cut(spots.maps[part].to_numpy(), spot.place if spot else None)
-        pins.setdefault((part, cut), []).extend([pin(spot.place, f"{kind.capitalize()}est", kind)] if spot else [])
+        marks = pins.setdefault((part, cut), [])
+        if spot:
+            offset = display.difference((spot.night if part == "night_offset" else spot.day).value)
+            marks.append(pin(spot.place, f"{kind.capitalize()}est {number_text(round(offset, 1), signed=True)}", kind))
     values = {part: display.difference(spots.maps[part].to_numpy()) for part in known}
     shading = Shading.of_differences(
         np.array([maps.plane(values[part], cut) for part, cut in pins]),

@@ -10,7 +10,7 @@ from thermafield.report.blocks import Block, caption
 from thermafield.report.maps import Mark, titled
 from thermafield.report.page import Section
 from thermafield.report.site_maps import SiteMaps, pin
-from thermafield.report.words import statements
+from thermafield.report.words import marked_up, statements
 
 _MOST_NAMES_ON_A_PLAN = 12
 
@@ -18,21 +18,22 @@ _MOST_NAMES_ON_A_PLAN = 12
 def placement_section(
     readings: xr.Dataset, found: Placement, grid: Grid | None, display: TemperatureDisplay
 ) -> Section:
-    blocks: list[Block] = [statements([*found.sentences(display), *found.notes])]
+    blocks: list[Block] = [statements(found.sentences(display))]
     if grid is not None:
         blocks += _plans(SiteMaps(readings, grid), found)
-    blocks.append(caption("“thermafield place” shows the error for each number of sensors kept."))
+    notes = [*found.notes, "`thermafield place` shows the error for each number of sensors kept."]
+    blocks += [caption(marked_up(note)) for note in notes]
     return Section("Where to put sensors", blocks, short_title="Advice")
 
 
 def _plans(maps: SiteMaps, found: Placement) -> list[Block]:
-    named = len(found.sensors) <= _MOST_NAMES_ON_A_PLAN
-    kept = [Mark(dot.point, dot.text if named else "", "good") for dot in maps.sensors if dot.text in found.sensors]
+    named, names = len(found.sensors) <= _MOST_NAMES_ON_A_PLAN, set(found.sensors)
+    kept = [Mark(dot.point, dot.text if named else "", "good") for dot in maps.sensors if dot.text in names]
     jobs = [pin(found.thermostat.place, "Thermostat", "warm"), pin(found.frost_alarm.place, "Frost alarm", "cold")]
     if found.next_logger:
-        jobs.append(pin(found.next_logger, "One more", "good"))
+        jobs.append(pin(found.next_logger, "One more", ""))
     plans = (
         titled(title, "", maps.view.drawing(Markup(), [*maps.sensors, *pins]))
-        for title, pins in (("Sensors to keep", kept), ("The best places", jobs))
+        for title, pins in (("Sensors to keep", kept), ("Where devices belong", jobs))
     )
     return [maps.together(*plans), caption("Small dots are today’s sensors, at whatever height they hang.")]

@@ -1,5 +1,6 @@
 """Each sensor's history, and which of its readings were set aside and why."""
 
+import math
 from typing import Any
 
 import numpy as np
@@ -7,7 +8,7 @@ import pandas as pd
 import xarray as xr
 from markupsafe import Markup
 
-from thermafield.core.arrays import Floats, Ints
+from thermafield.core.arrays import Floats, Ints, evenly
 from thermafield.core.clock import local_times
 from thermafield.core.flags import Flag
 from thermafield.core.schema import sensor_names
@@ -16,21 +17,23 @@ from thermafield.core.wording import amount, listed
 from thermafield.quality.accounting import flagged_spells
 from thermafield.quality.checks import usable
 from thermafield.report.blocks import Block, bullets, details, heading, table
-from thermafield.report.colours import COLD, INK, MUTED
-from thermafield.report.figures import band, figure, line, points
+from thermafield.report.colours import COLD, INK
+from thermafield.report.figures import figure, line, points
 from thermafield.report.findings import Findings
 from thermafield.report.packing import packed
 from thermafield.report.page import Section
 from thermafield.report.shading import MARKED, Shading
 from thermafield.report.templating import embedded_json, render
-from thermafield.report.words import ends_text
+from thermafield.report.words import ends_text, marked_up
 
 _MOST_VALUES = 600_000
-_MOST_TIMES = 10_000
+_TIMES = (100, 10_000)
 _MOST_FLAGS = 20_000
+_FLAGS_PER_SENSOR = (10, 1_000)
 _STRIP_PIXELS = 700
 _MOST_SPELLS = 200
 _MOST_NAMES = 6
+_GREY = "#d5dbd8"
 
 
 def sensors_section(findings: Findings, display: TemperatureDisplay) -> Section:
@@ -40,9 +43,9 @@ def sensors_section(findings: Findings, display: TemperatureDisplay) -> Section:
     names, spot = sensor_names(readings), findings.coldspots.cold.spot
     first = names.index((spot or findings.coldspots.cold.record).place.sensor)
     traces = [
-        *band([], [], [], "All sensors" if len(names) > 1 else "", MUTED),
+        line([], [], "All sensors" if len(names) > 1 else "", _GREY, fill="toself", fillcolor=_GREY, hoverinfo="skip"),
         line([], [], "This sensor", COLD, line={"width": 1.5}, hovertemplate="%{x}: %{y:.1f}<extra></extra>"),
-        points([], [], "Set aside", INK, marker={"symbol": "x-thin", "line": {"width": 1.5}}, hoverinfo="x+text"),
+        points([], [], "Set aside", INK, marker={"symbol": "x-thin", "line": {"width": 1}}, hoverinfo="x+text"),
     ]
     strips, shading = _strips(values, flags, display)
     used = 100 * findings.sensors["used"].to_numpy() / len(values)
@@ -59,13 +62,13 @@ def sensors_section(findings: Findings, display: TemperatureDisplay) -> Section:
 
 def _history(readings: xr.Dataset, values: Floats, flags: Ints, display: TemperatureDisplay) -> dict[str, Any]:
     frames, sensors = values.shape
-    most = max(100, min(_MOST_TIMES, _MOST_VALUES // sensors))
-    rows, series = thinned(values, most)
+    most = int(np.clip(_MOST_VALUES // sensors, *_TIMES))
+    rows, series = lows_and_highs(values, most)
     seconds = local_times(readings).as_unit("s").astype(np.int64).to_numpy()
     recorded = readings["temperature"].transpose("time", "sensor").to_numpy()
     flagged = [np.flatnonzero(column) for column in flags.T]
-    room = max(10, _MOST_FLAGS // max(1, sum(len(some) > 0 for some in flagged)))
-    flagged = [some[:: 1 + len(some) // min(room, 1000)] for some in flagged]
+    room = np.clip(_MOST_FLAGS // max(1, flags.any(axis=0).sum()), *_FLAGS_PER_SENSOR)
+    flagged = [evenly(some, room) for some in flagged]
     return {
         "seconds": seconds[rows],
         "series": packed(display.level(series.T)),
@@ -82,14 +85,15 @@ def _history(readings: xr.Dataset, values: Floats, flags: Ints, display: Tempera
     }
 
 
-def thinned(values: Floats, most: int) -> tuple[Ints, Floats]:
+def lows_and_highs(values: Floats, most: int) -> tuple[Ints, Floats]:
     """At most about `most` rows. Of each stretch a sensor keeps its lowest and highest reading, so no frost is lost."""
     frames = len(values)
     if frames <= most:
         return np.arange(frames), values
-    starts = np.arange(0, frames, -(-2 * frames // most))
+    starts = np.arange(0, frames, math.ceil(2 * frames / most))
     ends = np.append(starts[1:], frames) - 1
     low, high = np.fmin.reduceat(values, starts), np.fmax.reduceat(values, starts)
+    # The two stand a quarter and three quarters through the stretch, in the order of its trend.
     falling = values[starts] > values[ends]
     pairs = np.stack([np.where(falling, high, low), np.where(falling, low, high)], axis=1)
     rows = np.column_stack([(3 * starts + ends) // 4, (starts + 3 * ends) // 4])
@@ -98,9 +102,9 @@ def thinned(values: Floats, most: int) -> tuple[Ints, Floats]:
 
 def _strips(values: Floats, flags: Ints, display: TemperatureDisplay) -> tuple[list[str], Shading]:
     """For each sensor, a line of pixels along the record: how it differed from the middle one of all."""
-    starts = np.arange(0, len(values), -(-len(values) // _STRIP_PIXELS))
-    stretch = np.arange(len(values)) // (starts[1] if len(starts) > 1 else 1)
-    means = pd.DataFrame(values, copy=False).groupby(stretch).mean()
+    rows_per_pixel = math.ceil(len(values) / _STRIP_PIXELS)
+    starts = np.arange(0, len(values), rows_per_pixel)
+    means = pd.DataFrame(values, copy=False).groupby(np.arange(len(values)) // rows_per_pixel).mean()
     differences = display.difference(means.sub(means.median(axis=1), axis=0).to_numpy())
     shading = Shading.of_differences(
         np.nanquantile(np.abs(differences), [0.98]), f"{display.symbol} colder (−) or warmer (+) than the middle sensor"
@@ -117,9 +121,8 @@ def _flags(findings: Findings, display: TemperatureDisplay) -> list[Block]:
         counts = findings.sensors.get(flag.label)
         if counts is not None and counts.any():
             names = counts[counts > 0].sort_values(ascending=False, kind="stable").index.tolist()
-            if len(names) > _MOST_NAMES:
-                names[_MOST_NAMES - 1 :] = [f"{len(names) - _MOST_NAMES + 1} more sensors"]
-            reasons.append(f"{amount(int(counts.sum()), 'reading')} from {listed(names)}, because {flag.reason}.")
+            whose = f" from {listed(names, _MOST_NAMES)}" if len(counts) > 1 else ""
+            reasons.append(f"{amount(int(counts.sum()), 'reading')}{whose}, because {flag.reason}.")
     return [
         "These readings stay in your files, and count for nothing in this report.",
         bullets(reasons),
@@ -140,4 +143,4 @@ def _spell_table(readings: xr.Dataset, display: TemperatureDisplay) -> Markup:
         f"Highest, {display.symbol}": display.level(spells["highest"]),
     }
     more = f"The {len(spells)} longest of {len(every):,}. " if len(every) > len(spells) else ""
-    return table(pd.DataFrame(shown), 1, f"{more}“thermafield read” lists every reading with its flag.")
+    return table(pd.DataFrame(shown), 1, marked_up(f"{more}`thermafield read` lists every reading with its flag."))

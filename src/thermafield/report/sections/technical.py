@@ -10,9 +10,9 @@ from thermafield.core.units import TemperatureDisplay
 from thermafield.geostat.calibration import Z90
 from thermafield.report.blocks import Block, definitions, details, heading, table
 from thermafield.report.colours import AMOUNT
+from thermafield.report.film import TOLERANCE, Film
 from thermafield.report.findings import Findings
 from thermafield.report.page import Section
-from thermafield.report.sections.explorer import TOLERANCE, Film
 from thermafield.report.site_maps import SiteMaps
 from thermafield.report.words import capitalised, statements
 
@@ -69,6 +69,8 @@ def technical_section(findings: Findings, film: Film | None, display: Temperatur
                 f"stored to within about {value}, and its standard deviations to {std}"
             ),
         }
+    if findings.outlook:
+        facts["Forecaster"] = findings.outlook.model
     facts["Made with"] = f"thermafield {version('thermafield')}"
     notes = list(dict.fromkeys([*notes_of(readings), *findings.notes]))
     blocks = [

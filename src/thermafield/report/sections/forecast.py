@@ -4,48 +4,33 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
-from thermafield.advice.outlook import Outlook, outlook, through_the_morning
-from thermafield.advice.wording import per_cent
-from thermafield.core.clock import local_times, step_of
+from thermafield.advice.outlook import Outlook, through_the_morning
+from thermafield.advice.wording import per_cent, sure_range
+from thermafield.core.clock import local_times
 from thermafield.core.errors import InputError
 from thermafield.core.units import TemperatureDisplay
 from thermafield.core.wording import amount
 from thermafield.evaluate.forecast import ForecastEvaluation, evaluate_forecast
 from thermafield.evaluate.frost import ALARM_MARGIN
 from thermafield.evaluate.metrics import scores
-from thermafield.field.base import Reconstructor
 from thermafield.forecast.ahead import Ahead
 from thermafield.forecast.frost import SOON
 from thermafield.forecast.leads import span_text
-from thermafield.forecast.registry import forecaster
 from thermafield.quality.checks import usable
-from thermafield.report.blocks import Block, Tile, bullets, callout, caption, heading, table, tiles
-from thermafield.report.colours import COLD, INK, MUTED, WARM, translucent
+from thermafield.report.blocks import Block, Tile, callout, caption, heading, table, tiles
+from thermafield.report.colours import COLD, INK, MUTED, WARM
 from thermafield.report.figures import Trace, band, figure, level, line
 from thermafield.report.page import Section
-from thermafield.report.words import typeset
+from thermafield.report.words import capitalised, marked_up, statements, typeset
 
-_LONGEST_STEP = pd.Timedelta("3h")
 _SHOWN_BEFORE = pd.Timedelta("24h")
-_QUICK_RECORD = pd.Timedelta("45D")
 _THRESHOLD_IN_VIEW = 6.0
+_WORRYING_CHANCE = 0.2
 _MODELS = {
     "auto": ("This forecast", COLD),
     "yesterday": ("Same as yesterday", WARM),
     "persistence": ("No change", MUTED),
 }
-
-
-def outlook_for_report(
-    readings: xr.Dataset, full: bool, reconstructor: Reconstructor | None, ahead: Ahead | None
-) -> Outlook | None:
-    """None where readings are too far apart to show a night. Unless `full`, it is quick and from the last weeks."""
-    step = step_of(readings)
-    if step is None or step > _LONGEST_STEP:
-        return None
-    recent = readings if full else readings.isel(time=slice(-(_QUICK_RECORD // step), None))
-    model = forecaster("auto", quick=not full).fit(recent, through_the_morning(readings), ahead)
-    return outlook(recent, model, ahead=ahead, reconstructor=reconstructor or "auto")
 
 
 def forecast_section(
@@ -56,28 +41,31 @@ def forecast_section(
     last = local_times(readings)[-1]
     first, *others = map(typeset, found.sentences(display))
     blocks = [
-        callout(first, "bad" if found.warn else "warn" if found.chance >= 0.2 else "info"),
+        callout(first, "bad" if found.warn else "warn" if found.chance >= _WORRYING_CHANCE else "info"),
         *others,
         _tiles(found, display),
         _fan(readings, found, display),
-        bullets(found.notes),
+        statements(found.notes),
     ]
     if full:
         blocks += _track_record(readings, horizon, ahead, found.threshold, display)
     else:
-        blocks.append(caption("To see how such forecasts have fared in this house, make the report with --forecast."))
-    lead = f"The {span_text(horizon)} after the record ends, on {last.day} {last:%B %Y at %H:%M}, by {found.model}."
+        blocks.append(
+            caption(marked_up("To see how such forecasts have fared here, make the report with `--forecast`."))
+        )
+    lead = f"The {span_text(horizon)} after the record’s end on {last.day} {last:%B %Y at %H:%M}."
     return Section("The hours ahead", blocks, lead, short_title="Forecast")
 
 
 def _tiles(found: Outlook, display: TemperatureDisplay) -> Block:
-    between = f"90 % sure: {display.level(found.low):z.1f} to {display.level_text(found.high)}"
+    between = sure_range(found.low, found.high, display)
+    where = "" if found.place == "the house" else capitalised(found.place)
     return tiles(
         Tile("Lowest ahead", typeset(display.level_text(found.lowest)), typeset(between), "cold"),
-        Tile("Coldest at about", f"{pd.Timestamp(found.lowest_at):%H:%M}", found.place[0].upper() + found.place[1:]),
+        Tile("Coldest at about", f"{pd.Timestamp(found.lowest_at):%H:%M}", where),
         Tile(
             f"Chance of falling below {display.level_text(found.threshold)}",
-            per_cent(found.chance),
+            capitalised(per_cent(found.chance)),
             f"Within {span_text(SOON)}: {per_cent(found.chance_soon)}",
             "bad" if found.warn else "",
         ),
@@ -88,11 +76,9 @@ def _fan(readings: xr.Dataset, found: Outlook, display: TemperatureDisplay) -> B
     recent = readings.sel(time=slice(readings["time"].to_numpy()[-1] - _SHOWN_BEFORE, None))
     measured = np.fmin.reduce(usable(recent), axis=1)
     times, course = local_times(readings, found.course.index.to_numpy()), display.level(found.course)
-    likely = band(times, course["q25"], course["q75"], "5 times in 10")
-    likely[1]["fillcolor"] = translucent(COLD, 0.3)
     traces: list[Trace | list[Trace]] = [
         band(times, course["q05"], course["q95"], "9 times in 10"),
-        likely,
+        band(times, course["q25"], course["q75"], "5 times in 10", opacity=0.3),
         line(times, course["temperature"], "Forecast", COLD),
         line(
             local_times(recent),

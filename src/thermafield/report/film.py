@@ -1,0 +1,97 @@
+"""The field at the frames that the page's slider can show, small enough to travel in the page."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+
+from thermafield.advice.crop import nodes_through
+from thermafield.advice.extremes import ColdSpots
+from thermafield.core.arrays import Floats, Ints
+from thermafield.core.clock import step_of
+from thermafield.core.geometry import CELL_BUDGET, Grid, make_grid
+from thermafield.core.schema import positions
+from thermafield.field.base import Reconstructor
+from thermafield.report.packing import PackedFrames, compress, widen
+from thermafield.report.shading import round_values
+
+MOST_FRAMES = 4_400
+TOLERANCE = 0.05
+"""°C that the page's temperatures aim to stay within, of the model's."""
+
+_FEWEST_CELLS = 5_000
+_SAMPLED_CELLS = 5_000
+_MOST_NUMBERS = 1_900_000
+"""In the patterns and their weights. This many make 5 MB of the page."""
+_PATTERNS_PER_SENSOR = 5 / 3
+"""One for the temperature, and the rest for the standard deviation."""
+_TEMPERATURE_SHARE = 0.75
+"""Of the patterns, at most."""
+_FEWEST_HEIGHTS = 6
+_SPARE_HEIGHTS = 1.4
+"""Rounding makes a step larger, so this many times the heights are asked for."""
+_ROUND_INTERVALS = pd.to_timedelta([1, 2, 5, 10, 15, 20, 30, 60, 120, 180, 240, 360, 480, 720, 1440], "min")
+
+
+@dataclass(frozen=True)
+class Film:
+    grid: Grid
+    rows: Ints
+    stride: int
+    """Every how many rows of the readings there is a frame. The coldest and warmest moment come on top."""
+    temperature: PackedFrames
+    std: PackedFrames
+
+    @classmethod
+    def of(cls, readings: xr.Dataset, model: Reconstructor, found: ColdSpots) -> Self:
+        grid, stride = page_grid(readings), _stride(readings)
+        rows = np.union1d(np.arange(0, readings.sizes["time"], stride), record_rows(readings, found))
+        points, room = grid.points(), _MOST_NUMBERS // (grid.size + len(rows))
+        whole = sample = model.surface(readings, points)
+        if len(points) > 2 * _SAMPLED_CELLS:
+            sample = model.surface(readings, np.random.default_rng(0).permutation(points)[:_SAMPLED_CELLS])
+
+        def pack(
+            at_sample: Callable[[Ints], Floats], at_all: Callable[[Ints], Floats], tolerance: float, most: int
+        ) -> PackedFrames:
+            frames = compress(at_sample, rows, tolerance, most)
+            return frames if sample is whole else widen(frames, at_all, rows)
+
+        temperature = pack(sample.estimate, whole.estimate, TOLERANCE / 2, int(_TEMPERATURE_SHARE * room))
+        std = pack(sample.std, whole.std, TOLERANCE, room - len(temperature.patterns))
+        return cls(grid, rows, stride, temperature, std)
+
+    def usual_std(self) -> Floats:
+        """(z, y, x) mean over time."""
+        usual: Floats = np.nanmean(self.std.weights, axis=0) @ self.std.patterns
+        return usual.reshape(self.grid.shape)
+
+
+def page_grid(readings: xr.Dataset) -> Grid:
+    """The default grid, with round heights to choose from. Many sensors bring many patterns, and so fewer cells."""
+    x, y, z = positions(readings).T
+    cells = int(np.clip(_MOST_NUMBERS / (_PATTERNS_PER_SENSOR * len(x)), _FEWEST_CELLS, CELL_BUDGET))
+    even = make_grid(readings, cells=cells).z
+    # Twice the heights are round, which allows steps of a quarter.
+    regular = round_values(2 * even[0], 2 * even[-1], max(_FEWEST_HEIGHTS, round(_SPARE_HEIGHTS * len(even)))) / 2
+    heights = nodes_through(np.union1d(regular, even[[0, -1]]), z)
+    plan = make_grid(readings, cells=cells * len(even) // max(len(heights), len(even)))
+    return Grid(nodes_through(plan.x, x), nodes_through(plan.y, y), heights, plan.house)
+
+
+def record_rows(readings: xr.Dataset, found: ColdSpots) -> Ints:
+    """Of the coldest and the warmest moment."""
+    return np.searchsorted(readings.variables["time"].values, [found.cold.record.time, found.heat.record.time])
+
+
+def _stride(readings: xr.Dataset) -> int:
+    """A round interval, so that each day shows the same hours."""
+    least, step = math.ceil(readings.sizes["time"] / MOST_FRAMES), step_of(readings)
+    if step is None or least == 1:
+        return 1
+    strides = (interval // step for interval in _ROUND_INTERVALS if not interval % step)
+    return next((int(stride) for stride in strides if stride >= least), least)
