@@ -7,6 +7,7 @@ from thermafield.core.schema import site_of
 from thermafield.io.csv_out import OUTPUT_MARK
 from thermafield.io.database import Database
 from thermafield.io.sensors_file import read_points
+from thermafield.io.table.typed import read_typed
 
 WIDE = "time,north,south,vent\n2025-03-14 06:00,4.5,5.5,0\n2025-03-14 06:30,4,6,20\n"
 SENSORS = "sensor,x,y,z\nsouth,1,2,0.5\nnorth,9,2,1.5\n"
@@ -63,6 +64,7 @@ def test_one_temperature_column_is_one_sensor_and_the_rest_is_site_wide(read):
         (("north_export_202503141200.csv", "north_export_202503150900.csv"), ""),
         (("week 1/north.csv", "week 2/north.csv"), ""),
         (("north/data.csv", "north/data (1).csv"), ""),
+        (("Nord KW11 März.csv", "Kopie von Nord_250315.csv"), ""),
         (("first.csv", "second.csv"), ""),
         (("first.csv", "second.csv"), "Serial number: AB1234\n"),
     ],
@@ -71,6 +73,24 @@ def test_downloads_of_one_logger_merge(read, names, title):
     readings = read({names[0]: download(range(12), title=title), names[1]: download(range(6, 18), title=title)})
     assert readings["temperature"].values.ravel().tolist() == [hour / 2 for hour in range(18)]
     assert "6 readings occur more than once" in readings.attrs["notes"]
+
+
+def test_numbered_files_are_one_logger_only_if_they_follow_each_other(read):
+    assert read({f"LOG{n:02}.CSV": download(range(4 * n, 4 * n + 4)) for n in range(3)}).sizes["sensor"] == 1
+    assert read({"LOG03.CSV": download(range(12), offset=1)}).sizes["sensor"] == 4
+
+
+def test_a_record_of_harvests_is_no_sensor_and_never_thins_out_the_loggers(read):
+    files = {"a.csv": download(range(24)), "yield.csv": "date,tomatoes\n2025-03-14,12.5\n2025-03-15,14.5"}
+    readings = read(files)
+    assert (readings.sizes["sensor"], "yield.csv: left out" in readings.notes) == (1, True)
+    assert read({"sensors.csv": "sensor\na\ntomatoes"})["temperature"].count("time").values.tolist() == [24, 2]
+
+
+def test_a_logger_named_after_the_soil_is_doubted_and_the_remedy_works(read):
+    notes = read({"a.csv": download(range(3)), "soil bed.csv": download(range(3), 2)}).notes
+    line, table = notes.split("`")[1::2]
+    assert read({"site.toml": f"{table}\n{line}"})["soil_temperature"].values.tolist() == [2, 2.5, 3]
 
 
 def test_conflicts_are_reported(read):
@@ -197,8 +217,22 @@ def test_mistakes_in_the_site_file(refusal, text, message):
     assert message in refusal({"a.csv": WIDE, "site.toml": text})
 
 
+def test_typed_dates_are_not_guessed_from_lying_close_together(refusal):
+    sensors = "sensor,from\nnorth,01/03/2025\nsouth,02/03/2025"
+    assert "could have the day or the month first" in refusal({"a.csv": WIDE, "sensors.csv": sensors})
+
+
+def test_typed_temperatures_in_any_unit(folder):
+    text = "time,a (°F),b,c [K],d,e\n2025-03-14,50,10,283.15,50 °F,50 mm"
+    table = read_typed(folder({"a.csv": text}) / "a.csv", "time")
+    assert [table.celsius(name).item() for name in "abcd"] == [10] * 4
+    with pytest.raises(tf.InputError, match="e is in 'mm'"):
+        table.celsius("e")
+
+
 def test_the_site_file_as_notepad_saves_it(read):
     text = 'name = "Gewächshaus Süd"\r\n[together]\r\nfrom = 2025-03-13\r\nuntil = 2025-03-13\r\n'
+    text += '[house]\r\nroof = "Box"'
     site = site_of(read({"a.csv": WIDE, "site.toml": text.encode("utf-8-sig")}))
     assert (site.name, site.together.start.hour, site.together.until.hour) == ("Gewächshaus Süd", 0, 23)
 

@@ -1,21 +1,21 @@
 """What `site.toml` can say about files that do not explain themselves."""
 
-from typing import Literal
+from typing import Annotated, Literal
 
 from pydantic import Field, NaiveDatetime, field_validator
 
-from thermafield.core.settings import Settings
+from thermafield.core.settings import ANY_CASE, Settings
 from thermafield.core.zones import zone_name
 
 
 class FileOptions(Settings):
     skip: bool = False
-    date_order: Literal["dmy", "mdy", "ymd"] | None = None
+    date_order: Annotated[Literal["dmy", "mdy", "ymd"] | None, ANY_CASE] = None
     unit: Literal["C", "F", "K"] | None = None
     """Of temperatures whose unit the file does not state."""
     timezone: str | None = None
     """Of the logger's clock: a zone, or a fixed offset such as "+01:00"."""
-    repeated_hour: Literal["first", "second"] | None = None
+    repeated_hour: Annotated[Literal["first", "second"] | None, ANY_CASE] = None
     """Which pass through the autumn's repeated hour is meant, where the order of the rows cannot tell."""
     columns: dict[str, str] = Field(default_factory=dict)
     """The variable that each column holds, or "skip"."""
@@ -26,13 +26,10 @@ class FileOptions(Settings):
     """Rows outside these times, as the file writes them, are left out."""
     encoding: str | None = None
 
-    @field_validator("date_order", "unit", mode="before")
+    @field_validator("unit", mode="before")
     @classmethod
-    def _any_case(cls, word: object) -> object:
-        if not isinstance(word, str):
-            return word
-        word = word.strip("° ")
-        return word.upper() if len(word) == 1 else word.lower()
+    def _only_the_letter(cls, unit: object) -> object:
+        return unit.strip("° ").upper() if isinstance(unit, str) else unit
 
     @field_validator("timezone")
     @classmethod

@@ -126,7 +126,7 @@ def _nodes_in_budget(extent: Floats, cells: int) -> Floats:
     nodes, most_levels = _in_proportion(weights, cells), _MOST_LEVELS * growth
     if nodes[2] > most_levels and extent[2] < extent.max():
         nodes = np.append(_in_proportion(weights[:2], cells / most_levels), most_levels)
-    return np.minimum(nodes, _MOST_NODES * growth).round()
+    return nodes.clip(max=_MOST_NODES * growth).round()
 
 
 def _in_proportion(weights: Floats, product: float) -> Floats:

@@ -1,12 +1,12 @@
 """What `site.toml` says about a house. Everything in it is optional."""
 
 from datetime import datetime, timedelta
-from typing import Literal, Self
+from typing import Annotated, Literal, Self
 
 from pydantic import Field, PositiveFloat, field_validator, model_validator
 
 from thermafield.core.file_options import FileOptions
-from thermafield.core.settings import Settings
+from thermafield.core.settings import ANY_CASE, Settings
 from thermafield.core.zones import zone_name
 
 
@@ -17,16 +17,16 @@ class House(Settings):
     width: PositiveFloat | None = None
     height: PositiveFloat | None = None
     """At the ridge, or at the high wall of a lean-to."""
-    roof: Literal["box", "gable", "tunnel", "lean-to"] = "box"
+    roof: Annotated[Literal["box", "gable", "tunnel", "lean-to"], ANY_CASE] = "box"
     eaves: float | None = Field(default=None, ge=0)
     """Height at which the roof meets the low wall or walls."""
-    high_side: Literal["near", "far"] = "far"
+    high_side: Annotated[Literal["near", "far"], ANY_CASE] = "far"
     """A lean-to's high wall stands at y = 0 (near) or at y = width (far)."""
     origin: tuple[float, float] = (0.0, 0.0)
     """x and y of the house's corner, in the coordinates of the sensors."""
     bearing: float | None = Field(default=None, ge=0, le=360)
     """Compass direction in which x grows: 0 is north and 90 is east."""
-    y_side: Literal["left", "right"] = "left"
+    y_side: Annotated[Literal["left", "right"], ANY_CASE] = "left"
     """The side on which y grows, for someone who looks along x."""
 
     @model_validator(mode="after")

@@ -3,6 +3,7 @@
 import re
 import tomllib
 import typing
+import unicodedata
 from datetime import date, datetime, time, timedelta
 from pathlib import Path
 from typing import Any
@@ -31,7 +32,8 @@ def read_site(folder: Path) -> Site:
     path = find_file(folder, SITE_FILE)
     if path is None:
         return Site()
-    text = as_utf8(read_bytes(path, str(path), MAX_TYPED_BYTES)).decode().replace("\xa0", " ")
+    text = as_utf8(read_bytes(path, str(path), MAX_TYPED_BYTES)).decode()
+    text = unicodedata.normalize("NFC", text).replace("\xa0", " ")
     try:
         settings = tomllib.loads(text)
     except (ValueError, RecursionError) as error:

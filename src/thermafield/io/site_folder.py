@@ -4,7 +4,6 @@ import os
 import re
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
 from pathlib import Path
 
 import pandas as pd
@@ -14,7 +13,7 @@ from thermafield.core.file_options import FileOptions
 from thermafield.core.progress import track
 from thermafield.core.site import Site
 from thermafield.core.wording import listed
-from thermafield.io.channel import SITE_WIDE, Channel, channels_of
+from thermafield.io.channel import Channel, channels_of
 from thermafield.io.csv_out import OUTPUT_MARK
 from thermafield.io.database import DATABASE_NAME, has_database, stored_readings
 from thermafield.io.edits import apply_edits
@@ -25,18 +24,22 @@ from thermafield.io.loggers.context import LeftOut, fits
 from thermafield.io.loggers.meaning import AIR
 from thermafield.io.loggers.merge import known_probes, merge_probes
 from thermafield.io.loggers.probes import Probe
-from thermafield.io.loggers.vocabulary import OUTDOORS_BY_NAME
-from thermafield.io.sensors_file import SENSORS_FILE, placed_sensors, read_sensors
+from thermafield.io.sensors_file import SENSORS_FILE, read_sensors
+from thermafield.io.site_checks import (
+    check_listed_names,
+    doubts_about_names,
+    named_as_outdoors,
+    refuse_heights_far_above,
+    without_diaries,
+)
 from thermafield.io.site_file import SITE_FILE, find_file, read_site
 from thermafield.io.table.cells import NotReadings
-from thermafield.io.table.words import clean_name, words_of
+from thermafield.io.table.words import clean_name
 
 _OWN_FILES = re.compile(
     r"^(?:\.|~\$|__macosx$|thumbs\.db$|desktop\.ini$|sensors\.csv$|(?:thermafield|service)\.db)"
     r"|\.(?:toml|html|nc|zarr|vt[ikrsu]|pvd|npz)$"
 )
-_FAR_ABOVE = 3
-"""Times the house's height."""
 _FORECAST_FILE = re.compile(r"weather[ _-]?forecast|plan(?:$|[._-])")
 
 
@@ -109,17 +112,18 @@ def read_recorded(
         skipped = _read_into(probes, reader, {file: names[file] for file in skipped}, asked_for=skipped)
     remarks.left_out += [LeftOut(names[file], "", other.problem) for file, other in skipped.items()]
     require_one_kind_of_time([channel for probe in probes for channel in probe.channels])
-    channels = merge_probes(probes, remarks)
-    notes += _check_listed_names(reader, channels, whole_site=paths[0].is_dir())
+    channels = without_diaries(merge_probes(probes, remarks), reader.listing, remarks)
+    notes += check_listed_names(reader.listing, site.outside, channels, whole_site=paths[0].is_dir())
     if not any(channel.variable == AIR and len(channel.times) for channel in channels):
         raise reader.question or _nothing_found(paths[0], skipped, remarks.left_out)
     if paths[0].is_dir():
         unused = [pattern for pattern in patterns if not any(fits(pattern, name) for name in names.values())]
         notes += [f"No file fits [files.{p!r}] in site.toml. {did_you_mean(p, names.values())}" for p in unused]
-    if site.outside is None and (outside := _named_as_outdoors(channels, sensors)):
+    if site.outside is None and (outside := named_as_outdoors(channels, sensors)):
         site = site.model_copy(update={"outside": outside})
         notes.append(f"By its name, {outside!r} hangs outdoors. If it does not, give it a position in sensors.csv.")
-    _refuse_heights_far_above(site, sensors)
+    notes += doubts_about_names(channels, sensors, site.outside)
+    refuse_heights_far_above(site, sensors)
     if remarks.taken_as_celsius:
         refuse_fahrenheit_beside_others(channels, remarks.taken_as_celsius, site.outside)
         notes.append(f"No unit is stated in {listed(remarks.taken_as_celsius, 3)}; °C was taken.")
@@ -148,23 +152,6 @@ def _with_options(site: Site, options: FileOptions) -> Site:
     return site.model_copy(update={"files": files, "timezone": options.timezone or site.timezone})
 
 
-def _named_as_outdoors(channels: list[Channel], sensors: pd.DataFrame | None) -> str | None:
-    """A logger that its owner calls "outdoor" or the like, and has given no place in the house."""
-    air = [channel for channel in channels if channel.variable == AIR]
-    named = [channel for channel in air if OUTDOORS_BY_NAME.fullmatch(words_of(channel.sensor))]
-    placed = placed_sensors(sensors)
-    names = (one.sensor for one in named if one.sensor not in placed and DATABASE_NAME not in one.files)
-    return next(names, None) if len(named) < len(air) else None
-
-
-def _refuse_heights_far_above(site: Site, sensors: pd.DataFrame | None) -> None:
-    if sensors is not None and site.house.height:
-        heights = sensors.loc[sensors["source"] != site.outside, "z"]
-        if heights.max() > _FAR_ABOVE * site.house.height:
-            problem = f"{heights.idxmax()!r} hangs {heights.max():g} m up, in a house {site.house.height:g} m high."
-            raise InputError(problem, "Give z in metres above the floor, or head its column `z (cm)`.", SENSORS_FILE)
-
-
 def _walk(folder: Path) -> Iterator[Path]:
     """Files, and folders that are sites of their own. Links to folders are not followed."""
 
@@ -182,36 +169,6 @@ def _walk(folder: Path) -> Iterator[Path]:
         for path in (here / name for name in sorted(names)):
             if not _OWN_FILES.search(path.name.lower()):
                 yield path
-
-
-def _check_listed_names(reader: ExportReader, channels: list[Channel], whole_site: bool) -> list[str]:
-    """A listed name that no file has, beside a name in the files that is not listed, is a slip of the pen."""
-    expected = reader.listing.names
-    found = {channel.sensor for channel in channels}
-    known = {*expected, reader.site.outside}
-    unlisted = [name for c in channels if (name := c.sensor if c.variable == AIR else c.column) not in known]
-    missing = [name for name in expected if name not in found]
-    notes = []
-    for name in missing:
-        alike = [other for other in unlisted if _numbers_in(other) == _numbers_in(name)]
-        if whole_site and (suggestion := did_you_mean(name, alike)) and not _has_live_names(channels):
-            raise InputError(f"No file has a sensor called {name!r}.", suggestion, SENSORS_FILE)
-    if missing and whole_site:
-        notes.append(f"sensors.csv lists {listed(missing)}, with no readings. {did_you_mean(missing[0], unlisted)}")
-    unplaced = [c.sensor for c in channels if c.variable == AIR and c.sensor not in known]
-    if expected and unplaced:
-        notes.append(f"Not in sensors.csv, and so without a position: {listed(unplaced)}.")
-    return notes
-
-
-@lru_cache(maxsize=8192)
-def _numbers_in(name: str) -> tuple[int, ...]:
-    """S1 and S2 are two sensors, however alike they look."""
-    return tuple(int(number) for number in re.findall("[0-9]{1,18}", name))
-
-
-def _has_live_names(channels: list[Channel]) -> bool:
-    return any(DATABASE_NAME in channel.files for channel in channels if channel.sensor != SITE_WIDE)
 
 
 def _nothing_found(path: Path, skipped: dict[Path, NotReadings], left_out: list[LeftOut]) -> InputError:

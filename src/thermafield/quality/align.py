@@ -140,6 +140,8 @@ def _own_step(clock: Ints) -> int:
 def _common_step(steps: Ints, clocks: Sequence[Ints]) -> int:
     if not len(steps):
         return _own_step(np.sort(np.concatenate(clocks))) or 60 * _MINUTE
+    if steps.min() <= 60 * _MINUTE:
+        steps = steps[steps < _DAY]  # a thermometer that is read once a day must not thin out the loggers
     return next(int(step) for step in np.unique(steps) if np.minimum(1, step / steps).mean() >= _LEAST_FILLED)
 
 

@@ -20,7 +20,6 @@ from thermafield.io.loggers.meaning import AIR
 from thermafield.io.loggers.roles import AT_EACH_SENSOR, own_name
 from thermafield.io.loggers.zones import to_utc
 from thermafield.io.parallel import release_memory
-from thermafield.io.sensors_file import placed_sensors
 from thermafield.io.site_folder import Recorded, read_recorded
 from thermafield.quality.align import Axis, choose_axis, on_axis
 from thermafield.quality.places import at_their_places, sources_of, with_outside
@@ -84,7 +83,7 @@ def assemble(recorded: Recorded, step: pd.Timedelta | None = None) -> Assembled:
     readings = empty.drop_dims("time").assign_coords(time=axis.times)
     readings[AIR] = ("time", "sensor"), table, empty[AIR].attrs
     readings = readings.assign({name: _variable(name, found, names, axis) for name, found in variables.items()})
-    notes = [*recorded.notes, *_notes(recorded, air, elsewhere, axis, unused)]
+    notes = [*recorded.notes, *_notes_on_unused(unused, elsewhere, axis)]
     return Assembled(with_notes(readings, notes), axis, channels, elsewhere)
 
 
@@ -94,16 +93,13 @@ def _best_zone(channels: list[Channel]) -> str | None:
     return max(zones, key=lambda name: ("/" in name, name != "UTC", zones[name]), default=None)
 
 
-def _notes(recorded: Recorded, air: list[Channel], elsewhere: list[Channel], axis: Axis, unused: int) -> Iterator[str]:
-    if unused:
-        yield f"Each {axis.minutes:g}-minute frame takes its nearest reading, which leaves {unused:,} others unused."
+def _notes_on_unused(between_frames: int, elsewhere: list[Channel], axis: Axis) -> Iterator[str]:
+    if between_frames:
+        frame = f"{axis.minutes:g}-minute frame"
+        yield f"Each {frame} takes its nearest reading, which leaves {between_frames:,} others unused."
     if count := sum(channel.count for channel in elsewhere if channel.variable == AIR):
         whose = listed(channel.sensor for channel in elsewhere)
         yield f"{count:,} readings of {whose} lie outside `from` and `until` in sensors.csv, and are unused."
-    if recorded.site.outside is None and len(air) > 1 and (outdoors := [one.sensor for one in air if one.outdoors]):
-        placed = placed_sensors(recorded.sensors)
-        if name := next((name for name in outdoors if name not in placed), None):
-            yield f'{name!r} counts as inside. If it hangs outdoors, put `outside = "{name}"` in site.toml.'
 
 
 def _on_site_clock(channel: Channel, zone: str | None) -> Channel:

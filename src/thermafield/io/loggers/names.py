@@ -6,20 +6,22 @@ from pathlib import PurePosixPath
 
 from thermafield.io.loggers import vocabulary
 from thermafield.io.loggers.meaning import AIR, UNKNOWN, Meaning, meaning_of
+from thermafield.io.table.date_spelling import MONTHS
 from thermafield.io.table.words import any_word, clean_name, words_of
 
 _SUFFIXES = re.compile(r"(?:\.[A-Za-z][A-Za-z0-9]{0,6}){1,2}$")
 _DAY = r"(?:19|20)\d\d[-_.]?[01]\d[-_.]?[0-3]\d|[0-3]?\d[-_.][0-3]?\d[-_.]20\d\d"
 _DATE = rf"(?:{_DAY})(?:[-_ T]?[0-2]\d(?:[-_.: ]?[0-5]\d){{1,2}}(?:Z|[+-]\d{{4}}| [A-Z]{{3,4}}\b)?)?"
-_MONTH_NAMES = "january february march april may june july august september october november december"
-_MONTH = "|".join(f"{name}|{name[:3]}" for name in _MONTH_NAMES.split())
+_MONTH = "|".join([*" ".join(MONTHS).split(), *(names[:3] for names in MONTHS), "märz", "février", "août", "décembre"])
 _CHANGES_BETWEEN_DOWNLOADS = re.compile(
     "|".join(
         [
             rf"(?<!\d)(?:{_DATE}|20[0-3]\d[-_]?(?:0[1-9]|1[0-2])|1\d{{9}}(?:\d{{3}}|\.\d+)?)(?!\d)",
+            r"(?<=[-_ ])2\d(?:0[1-9]|1[0-2])[0-3]\d(?!\d)",
+            r"^(?:copy of|kopie v[ao]n|copi[ae] de) ",
             r"\((?:\d{1,2}|Data \w+)\)",
             rf"(?<![a-z])(?:{_MONTH})(?:[-_ ]?20\d\d)?(?![a-z])",
-            r"(?<![a-z])(?:week|wk|part|download|export|copy|backup)(?:[-_ ]?\d{1,2}(?!\d))?(?![a-z])",
+            r"(?<![a-z])(?:week|wk|kw|woche|part|download|export|copy|kopie|backup)(?:[-_ ]?\d{1,2}(?!\d))?(?![a-z])",
             r"(?<![a-z])(?:data(?![-_ ]?\d{1,3}$)|starts|ends|readout)(?![a-z])",
         ]
     ),
@@ -44,6 +46,12 @@ def logger_name(file: str) -> str:
         if name and not _SAYS_NOTHING.fullmatch(words_of(name)):
             return clean_name(name)
     return ""
+
+
+def is_only_a_number(name: str) -> bool:
+    """Such as "LOG0007" or "25", which a logger gives each new file."""
+    letters = words_of(re.sub("[0-9]", "", name))
+    return name[-1:].isdigit() and (letters in ("", "data", "file") or _SAYS_NOTHING.fullmatch(letters) is not None)
 
 
 def contents(name: str) -> Meaning:

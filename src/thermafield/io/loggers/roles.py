@@ -1,6 +1,7 @@
 """Which series are air temperature, which are other variables, and which are left out."""
 
 import re
+import statistics
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 
@@ -205,16 +206,11 @@ def _look_like_sensors(unknown: list[Series], air: list[Series], series: list[Se
 
 def _agree(series: list[Series]) -> bool:
     """A sensor that sends nothing but one fault code has no say, and one that is always out of range disagrees."""
-    medians = np.array([one.typical(0.5) for one in series if len(one.typical_values)])
-    out_of_range = sum(
-        1 for one in series if not len(one.typical_values) and np.nanmin(one.values) < np.nanmax(one.values)
-    )
-    apart = (
-        np.count_nonzero(np.abs(medians - np.quantile(medians, 0.5, method="lower")) > _SAME_HOUSE)
-        if len(medians)
-        else 0
-    )
-    return apart + out_of_range <= _MOST_APART * (len(medians) + out_of_range)
+    medians = [one.typical(0.5) for one in series if len(one.typical_values)]
+    wild = [one for one in series if not len(one.typical_values) and np.nanmin(one.values) < np.nanmax(one.values)]
+    middle = statistics.median_low(medians) if medians else 0.0
+    apart = [median for median in medians if abs(median - middle) > _SAME_HOUSE]
+    return len(apart) + len(wild) <= _MOST_APART * (len(medians) + len(wild))
 
 
 def _other_role(one: Series, tidy: bool) -> Role:

@@ -114,7 +114,8 @@ AIR = any_word(
     "air* tair t_air ambient tamb luft* lucht* aire aria ar vzduch* powietrz* воздух*", "空气 气温 気温 室温"
 )
 OUTSIDE = any_word(
-    "out outside outdoors? tout rhout tempout exterior exterieure? esterna aussen* buiten* venk* ute weather",
+    """out outside outdoors? tout rhout tempout exterior exterieure? esterna aussen* buiten* venk* ute weather
+    meteo wetter*""",
     "室外 棚外 外気 屋外 외부",
 )
 OUTDOORS_BY_NAME = re.compile(

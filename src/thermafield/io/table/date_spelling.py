@@ -25,7 +25,7 @@ ZONE_MINUTES = {
 _UNCLEAR_ZONES = frozenset({"cst", "ist", "ast"})
 """Each stands for several offsets."""
 
-_MONTHS = (
+MONTHS = (
     "january januar janner januari janvier enero gennaio janeiro styczen leden",
     "february februar februari fevrier febrero febbraio fevereiro luty unor",
     "march marz mrz maart mrt mars marzo marco marzec",
@@ -141,7 +141,7 @@ def _words(text: str) -> tuple[int, bool | None, int | None] | None:
     afternoon = True if _AFTERNOON.search(text) else False if _MORNING.search(text) else None
     month, zone_minutes = 0, None
     for word in _FILLER.sub(" ", _MORNING.sub(" ", _AFTERNOON.sub(" ", text))).split():
-        months = [number for number, names in enumerate(_MONTHS, 1) if f" {word}" in f" {names}"]
+        months = [number for number, names in enumerate(MONTHS, 1) if f" {word}" in f" {names}"]
         if word in ZONE_MINUTES:
             zone_minutes = ZONE_MINUTES[word]
         elif len(word) >= 3 and len(months) == 1:

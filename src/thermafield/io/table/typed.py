@@ -25,6 +25,8 @@ from thermafield.io.table.workbook import is_workbook, read_sheets
 
 _HEADER_WITHIN = 20_000
 """Bytes."""
+_RUN_OF_TIMES = 8
+"""With fewer times, how closely they follow each other says nothing of the order of day and month."""
 _DEGREES = {"c": "C", "celsius": "C", "f": "F", "fahrenheit": "F", "k": "K", "kelvin": "K"}
 _SUMMARIES = ("total", "totals", "sum", "```")
 
@@ -52,6 +54,10 @@ class TypedTable:
 
     def text(self, name: str) -> list[str]:
         return self.cells.get(name, [""] * len(self.rows))
+
+    def has_numbers(self, name: str) -> bool:
+        """False for a column of remarks."""
+        return any(map(is_number, self.text(name)))
 
     def numbers(self, name: str, scales: Mapping[str, float] | None = None) -> Floats:
         """NaN for a blank. `scales` gives the factor for each unit that the column or a cell may state."""
@@ -92,9 +98,10 @@ class TypedTable:
         clock, offsets = dates.clock[codes], dates.offsets[codes]
         filled = np.array([bool(cell) for cell in cells], bool)
         zoned = filled & (offsets != NO_OFFSET)
+        order_is_open = bool(dates.rivals) or (bool(dates.order) and len(set(cells)) < _RUN_OF_TIMES)
         for wrong, problem in (
             (filled & np.isnat(clock), "is not a date"),
-            (filled & bool(dates.rivals), "could have the day or the month first"),
+            (filled & order_is_open, "could have the day or the month first"),
             (filled & ~zoned & zoned.any(), "has no offset, though other times have one"),
         ):
             if wrong.any():
