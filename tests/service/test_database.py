@@ -79,6 +79,10 @@ def test_settings_that_make_no_sense_are_refused(web):
         assert web.admin.patch("/api/sites/north/settings", json=bad).status_code == 422
     no_height = {"sensor": "A", "position": {"x": 1, "y": 1}}
     assert web.admin.patch("/api/sites/north/sensors", json=no_height).status_code == 422
+    (web.folder / "site.toml").write_text("[house]\nheight = 4\n", encoding="utf-8")
+    web.service.do_chores()
+    in_centimetres = {"sensor": "A", "position": {"x": 1, "y": 1, "z": 150}}
+    assert "4 m high" in web.admin.patch("/api/sites/north/sensors", json=in_centimetres).json()["detail"]
 
 
 def test_thinning_keeps_the_reading_nearest_to_each_frame(rig, monkeypatch):

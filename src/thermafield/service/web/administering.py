@@ -87,6 +87,8 @@ def change_sensor(house: TheHouse, change: SensorChange) -> None:
         others = [z for name, (_, _, z) in house.setup.places.items() if name != change.sensor]
         if at and at.z is None and any(z is not None for z in others):
             raise HTTPException(422, "The other sensors have heights, so this one needs its z too.")
+        if at and at.z and (height := house.setup.site.house.height) and at.z > height:
+            raise HTTPException(422, f"The house is only {height:g} m high. Give the height in metres.")
         house.edit({POSITION + change.sensor: at and [at.x, at.y, at.z]})
     if change.use:
         house.retire(change.sensor, {"watch": None, "taken-down": house.clock(), "elsewhere": 0.0}[change.use])
