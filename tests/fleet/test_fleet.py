@@ -115,7 +115,11 @@ def test_a_fingerprint_follows_the_inputs_and_nothing_else(tmp_path):
     assert fingerprint(site, ReportOptions(until="2026-01-07")) != before
     (site / "march").mkdir()
     shutil.copy(site / "temperature.csv", site / "march")
-    assert fingerprint(site, options) != before
+    seen = {before, fingerprint(site, options)}
+    for name in ("weather-forecast.csv", "thermafield.db", "thermafield.db-wal"):
+        (site / name).touch()
+        seen.add(fingerprint(site, options))
+    assert len(seen) == 5
 
 
 def test_a_folder_with_other_things_in_it_is_left_alone(tmp_path):

@@ -1,9 +1,7 @@
 """One house's part of a fleet run: its report, and the receipt that spares the next run from making it again."""
 
 import hashlib
-import os
 import warnings
-from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache
 from importlib.metadata import version
@@ -17,9 +15,10 @@ from thermafield.core.units import TemperatureDisplay
 from thermafield.fleet.standing import Standing, standing_of
 from thermafield.forecast.ahead_files import read_ahead
 from thermafield.io.atomic import replacing
-from thermafield.io.csv_out import OUTPUT_MARK
+from thermafield.io.database import DATABASE_NAME
 from thermafield.io.sensors_file import SENSORS_FILE
 from thermafield.io.site_file import SITE_FILE, find_file
+from thermafield.io.site_folder import data_files, forecast_files
 from thermafield.quality.checks import check
 from thermafield.quality.reading import read
 from thermafield.report.site_report import write_report
@@ -83,7 +82,7 @@ class HouseJob:
 
 
 def fingerprint(site: Path, options: ReportOptions) -> str:
-    """Changes whenever the report might: with any file's name, size or times, the options, or thermafield's version."""
+    """Changes with any input's name, size or times, the options, or thermafield's version."""
     digest = hashlib.sha256(ascii((_version(), site, options)).encode())
     for file in _inputs(site):
         status = file.stat()
@@ -91,18 +90,17 @@ def fingerprint(site: Path, options: ReportOptions) -> str:
     return digest.hexdigest()
 
 
-def _inputs(site: Path) -> Iterator[Path]:
-    """Every file that `read` might look at, in a fixed order."""
+def _inputs(site: Path) -> list[Path]:
+    """The files that the report is made from, in a fixed order."""
     if not site.exists():
         raise InputError("There is no such folder.")
-    if site.is_file():
-        yield from filter(None, (site, find_file(site.parent, SENSORS_FILE), find_file(site.parent, SITE_FILE)))
-    for folder, subfolders, names in os.walk(site):
-        is_output = OUTPUT_MARK in names
-        subfolders[:] = [] if is_output else sorted(name for name in subfolders if not name.startswith("."))
-        # SQLite touches its -shm file on every read.
-        wanted = (name for name in sorted(names) if not name.startswith(".") and not name.endswith((".html", "-shm")))
-        yield from () if is_output else (Path(folder, name) for name in wanted)
+    folder = site if site.is_dir() else site.parent
+    typed = [file for name in (SENSORS_FILE, SITE_FILE) if (file := find_file(folder, name))]
+    live = [file for name in (DATABASE_NAME, f"{DATABASE_NAME}-wal") if (file := folder / name).exists()]
+    weather, plans = forecast_files(folder)
+    tables = data_files(site) if site.is_dir() else [site]
+    # A broken link has no status, and is for the reader to judge.
+    return [*typed, *live, *weather, *plans, *filter(Path.exists, tables)]
 
 
 @cache

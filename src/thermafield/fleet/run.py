@@ -44,7 +44,7 @@ def run_fleet(
         try:
             job = HouseJob(site, folder, key, options, fingerprint(site, options))
         except (InputError, OSError) as error:
-            failures.append(Failure(site, _explain(error)))
+            failures.append(Failure(site, _explain(error, site)))
             continue
         if standing := job.earlier_result():
             houses.append(House(site, job.report, standing, unchanged=True))
@@ -54,7 +54,7 @@ def run_fleet(
         if isinstance(outcome, Standing):
             houses.append(House(job.site, job.report, outcome, unchanged=False))
         else:
-            failures.append(Failure(job.site, _explain(outcome)))
+            failures.append(Failure(job.site, _explain(outcome, job.site)))
     _sweep(folder)
     fleet = Fleet.ranked(folder, houses, failures)
     write_csv(fleet.table(), folder / "houses.csv")
@@ -93,11 +93,13 @@ def _outcomes(client: Any, jobs: Sequence[HouseJob]) -> Iterator[Outcome]:
         yield futures[future], outcome
 
 
-def _explain(error: Exception) -> str:
+def _explain(error: Exception, site: Path) -> str:
     from distributed import KilledWorker
 
     if isinstance(error, KilledWorker):
         return "Every worker that tried it died, most likely for lack of memory."
+    if isinstance(error, InputError) and str(error.file) in (str(site), site.name):
+        return str(InputError(error.problem, error.remedy, row=error.row))
     return str(error) if isinstance(error, InputError | OSError) else f"Unexpected {type(error).__name__}: {error}"
 
 
