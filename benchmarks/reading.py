@@ -1,6 +1,7 @@
 """Five million readings through `thermafield.read`, against `pandas.read_csv` told the exact format.
 
 pandas stops at a table. `read` also finds the layout, dates, units and sensors, and builds the time axis.
+pyarrow, which parses for `read`, is timed alone with the dates left as text.
 Usage: python benchmarks/reading.py [READINGS]
 """
 
@@ -72,9 +73,12 @@ def main(readings: int) -> None:
             path.write_bytes(text)
             assert tf.read(path)["temperature"].count() == readings
             ours, theirs = best_seconds(tf.read, path), best_seconds(pd.read_csv, path, parse_dates=["time"], **told)
-            rows.append((layout, round(len(text) / 1e6), theirs, ours, theirs / ours))
-    table = pd.DataFrame(rows, columns=["layout", "MB", "pandas, s", "thermafield, s", "times as fast"])
-    print(table.round(2).to_string(index=False))
+            parsing = csv.ParseOptions(delimiter=told.get("sep", ","))
+            converting = csv.ConvertOptions(decimal_point=told.get("decimal", "."), column_types={"time": pa.string()})
+            floor = best_seconds(csv.read_csv, path, parse_options=parsing, convert_options=converting)
+            rows.append((layout, round(len(text) / 1e6), theirs, floor, ours, theirs / ours))
+    table = pd.DataFrame(rows, columns=["layout", "MB", "pandas, s", "pyarrow, s", "thermafield, s", "times as fast"])
+    print(table.round(3).to_string(index=False))
 
 
 if __name__ == "__main__":

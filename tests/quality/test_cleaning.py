@@ -8,7 +8,7 @@ from scipy import stats
 from thermafield.core.arrays import carried_forward
 from thermafield.core.errors import InputError
 from thermafield.core.flags import Flag
-from thermafield.quality.accounting import account, account_sentence, flagged_spells
+from thermafield.quality.accounting import account, flagged_spells
 from thermafield.quality.checks import check, usable
 from thermafield.quality.cleaning import clean, iqr_outliers, sigma_outliers
 from thermafield.quality.gaps import fill_from_past, fill_from_previous_day, fill_linear
@@ -96,13 +96,11 @@ def test_every_reading_is_accounted_for():
     assert np.array_equal(table["used"], np.isfinite(usable(readings)).sum(axis=0))
     assert (table["used"] + reasons.sum(axis=1) + table["missing"] == readings.sizes["time"]).all()
     assert spells.groupby("flag")["readings"].sum().to_dict() == reasons.sum().to_dict()
-    assert f"{table['used'].sum():,} of {table['readings'].sum():,} readings" in account_sentence(table)
 
 
 def test_a_spell_runs_across_a_gap():
     readings = simulate(2, faults=False).readings
     assert flagged_spells(readings).empty
-    assert account_sentence(account(readings)) == "All 2,304 readings are used."
     readings["temperature"][10:14, 1] = [85, np.nan, -127, 85]
     times, code = readings["time"].to_numpy(), Flag.FAULT_CODE
     expected = ["S02", times[10], times[13], 3, "fault-code", code.reason, -127, 85]

@@ -55,13 +55,3 @@ def flagged_spells(readings: xr.Dataset) -> pd.DataFrame:
     if not tables:
         return pd.DataFrame(columns=_SPELL_COLUMNS).astype({"start": times.dtype, "end": times.dtype, "readings": int})
     return pd.concat(tables).sort_values("start", kind="stable", ignore_index=True)
-
-
-def account_sentence(table: pd.DataFrame) -> str:
-    """One line for an `account`, such as "16,070 of 16,120 readings are used; set aside: 33 stuck, 17 runaway."."""
-    totals = table.sum()
-    set_aside = totals.drop(["readings", "used", "missing"]).sort_values(ascending=False)
-    if set_aside.empty:
-        return f"All {totals['readings']:,} readings are used."
-    reasons = ", ".join(f"{count:,} {label}" for label, count in set_aside.items())
-    return f"{totals['used']:,} of {totals['readings']:,} readings are used; set aside: {reasons}."

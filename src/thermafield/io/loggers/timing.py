@@ -62,13 +62,12 @@ def read_timing(
     if not kept.all():
         table, times, codes = table.only(kept), times[kept], codes[kept]
     _refuse_stray_time(table, times)
-    offsets = dates.offsets[codes]
-    bare = offsets == NO_OFFSET
-    if bare.all():
+    if (dates.offsets == NO_OFFSET).all() or (dates.offsets[codes] == NO_OFFSET).all():
         stated = options.timezone or stated_zone(label, heading.preamble) or heading.format.zone
         zone = stated or zone_in_name(table.file, site_zone, times.max()) or site_zone
         return Timing(table, times, zone, in_utc=False, columns=columns)
-    if bare.any():
+    offsets = dates.offsets[codes]
+    if (bare := offsets == NO_OFFSET).any():
         raise table.error("This time has no offset from UTC, though others have.", "Add it.", int(bare.argmax()))
     utc = times - offsets * np.timedelta64(60 * 10**9, "ns")
     return Timing(table, utc, table.zone or _usual_zone(offsets), in_utc=True, columns=columns)
