@@ -13,6 +13,7 @@ import xarray as xr
 from thermafield.core.errors import InputError
 from thermafield.core.schema import make_readings
 from thermafield.quality.checks import check
+from thermafield.service.analysis import files
 from thermafield.service.analysis.map_files import open_map
 from thermafield.service.analysis.training import Learnt, contest, worth_remembering
 from thermafield.service.analysis.worker import JobError, Worker, run_here
@@ -195,6 +196,15 @@ def test_downloads(lived_in, tmp_path):
     with xr.open_dataset(tmp_path / "field.nc") as field:
         assert float(field["temperature"].min()) == pytest.approx(1.0, abs=0.5)
     assert rig.admin.get(f"{LIVE}/backup").content.startswith(b"SQLite format 3")
+
+
+def test_a_downloaded_report_is_given_the_sites_weather_forecast(web, monkeypatch):
+    given = {}
+    monkeypatch.setattr(files, "write_report", lambda _, path, *__, **options: (given.update(options), path.touch()))
+    monkeypatch.setattr(files, "read_ahead", lambda folder, _: f"the forecast in {folder.name}")
+    web.pass_time(30, every=10, A=6.0, B=7.0)
+    assert web.view.get(f"{LIVE}/downloads/report.html").status_code == 200
+    assert given["ahead"] == "the forecast in north"
 
 
 def test_a_download_that_is_not_sent_leaves_no_file_behind(web, tmp_path, monkeypatch, until):

@@ -39,8 +39,8 @@ class HomeAssistant:
         virtual = self._virtual[house.name] = self._virtual.get(house.name, set()) | set(estimates)
         values = estimates | house.latest()
         state = {
-            "coldest": summary.coldest and round(summary.coldest, 2),
-            "frost_chance": summary.frost_chance and round(100 * summary.frost_chance),
+            "coldest": None if summary.coldest is None else round(summary.coldest, 2),
+            "frost_chance": None if summary.frost_chance is None else round(100 * summary.frost_chance),
             "alert": "ON" if summary.alerts else "OFF",
             **{f"virtual_{_slug(name)}": values.get(name) for name in sorted(virtual)},
         }

@@ -8,6 +8,7 @@ from thermafield.service.track import Track
 
 _NEARLY = 1.5
 """Sensors that share an outage fall silent one by one. Those this close to it count as part of it."""
+_WHOLLY_BLIND = 1
 _TROUBLES = {
     "disk": "Disk nearly full",
     "settings": "Settings not understood",
@@ -33,8 +34,10 @@ def judge_sensors(scene: Scene, still_open: Mapping[Key, Incident]) -> Iterator[
         finding = _judge_sensor(scene, name, track)
         kind = next((kind for kind in (Kind.SILENT, Kind.FAULTY) if (kind, name) in still_open), None)
         if kind is None and isinstance(finding, Raised):
-            speaking = not track.overdue(scene.now - track.heard, silent_after)
-            kind = Kind.FAULTY if speaking else None if outage else Kind.SILENT
+            if not track.overdue(scene.now - track.heard, silent_after):
+                kind = Kind.FAULTY
+            elif not outage:
+                kind = Kind.SILENT
         if kind:
             yield (kind, name), finding
     for kind, name in list(still_open):
@@ -50,13 +53,13 @@ def _judge_sight(scene: Scene, counted: list[str], fading: list[str]) -> Finding
     if not scene.settled:
         return Unsure()
     if not counted:
-        return Raised("Blind", "No sensor is reporting, so frost would go unnoticed.", severity=1)
+        return Raised("Blind", "No sensor is reporting, so frost would go unnoticed.", severity=_WHOLLY_BLIND)
     lost += [name for name in fading if name not in lost]
     text = (
         f"No sound reading is arriving from {len(lost)} of {len(counted)} sensors ({listed(lost)}), "
         f"so frost {'would' if len(lost) == len(counted) else 'could'} go unnoticed."
     )
-    return Raised("Blind", text, severity=int(len(lost) == len(counted)))
+    return Raised("Blind", text, severity=_WHOLLY_BLIND if len(lost) == len(counted) else 0)
 
 
 def _judge_sensor(scene: Scene, name: str, track: Track) -> Finding:

@@ -14,6 +14,7 @@ from thermafield.service.inputs.readings import CLOCK_SLACK, RefusalError, Value
 Noticed = list[tuple[House, list[Value]]]
 
 _MOST_TOPICS = 10_000
+_ARRIVALS_APART, _MOST_AHEAD = 0.002, 60.0
 _BACKLOG_ARRIVES_WITHIN = 5.0
 
 
@@ -39,7 +40,8 @@ class Messages:
     def notice(self, message: MQTTMessage) -> Noticed:
         # Two messages never share a time of arrival, or the second would count as a repeat.
         now = self._clock()
-        self._last_arrival = self._last_arrival + 0.002 if 0 <= self._last_arrival + 0.002 - now < 60 else now
+        next_free = self._last_arrival + _ARRIVALS_APART
+        self._last_arrival = next_free if now <= next_free < now + _MOST_AHEAD else now
         noticed = []
         for source in self._sources:
             if (named := source.match(message.topic)) is None:
