@@ -13,7 +13,7 @@ from numpy.typing import ArrayLike
 from thermafield.core.arrays import Floats, Ints, blocks
 from thermafield.core.errors import InputError, ThermafieldWarning
 from thermafield.core.geometry import Spacing, make_grid
-from thermafield.core.schema import AXES, positions, require_positions, with_notes
+from thermafield.core.schema import AXES, positions, require_positions, site_and_zone, with_notes
 from thermafield.field.limits import require_memory
 from thermafield.field.sensors import sensor_noise
 from thermafield.geostat.threads import own_threads
@@ -191,7 +191,7 @@ class Reconstructor(ABC):
         result = xr.Dataset(
             {name: (("time", *dimensions), field, _VARIABLES[name]) for name, field in fields.items()},
             coords={"time": readings.variables["time"], **coordinates},
-            attrs={key: readings.attrs[key] for key in ("site", "timezone") if key in readings.attrs},
+            attrs=site_and_zone(readings),
         )
         return with_notes(result.assign_attrs(method=self.name), self.notes_on(readings))
 

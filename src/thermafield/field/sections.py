@@ -10,7 +10,7 @@ from thermafield.core.arrays import Floats, Ints
 from thermafield.core.clock import local_times, step_of
 from thermafield.core.errors import InputError
 from thermafield.core.geometry import Grid, bounds
-from thermafield.core.schema import AXES, positions, site_of
+from thermafield.core.schema import AXES, positions, site_and_zone, site_of
 from thermafield.field.base import Reconstructor
 
 
@@ -67,5 +67,5 @@ def _on_grid(readings: xr.Dataset, rows: Ints, grid: Grid, fields: dict[str, tup
             for name, (field, units) in fields.items()
         },
         coords={"time": readings.variables["time"].values[rows], **{axis: getattr(grid, axis) for axis in AXES}},
-        attrs={key: readings.attrs[key] for key in ("site", "timezone") if key in readings.attrs},
+        attrs=site_and_zone(readings),
     )

@@ -9,6 +9,7 @@ import xarray as xr
 from thermafield.core.arrays import Floats, Ints, blocks
 from thermafield.core.clock import step_of
 from thermafield.core.errors import InputError
+from thermafield.core.schema import site_and_zone
 from thermafield.field.layout import MastLayout
 from thermafield.field.vertical.learners import Learner, Linear
 from thermafield.field.vertical.profiles import Profiles
@@ -110,7 +111,7 @@ class VerticalModel:
         return xr.Dataset(
             {"temperature": (("time", "sensor"), estimate, {"units": "degC"})},
             coords={"time": readings.variables["time"], "sensor": list(self.layout.masts)},
-            attrs={key: readings.attrs[key] for key in ("site", "timezone") if key in readings.attrs},
+            attrs=site_and_zone(readings),
         ).assign_attrs(method=self.name)
 
 
