@@ -65,6 +65,20 @@ def test_files_are_read_as_people_save_them(tunnel, tmp_path):
     assert np.isnan(said(ahead, "heating", "2026-03-01T00:00", "2026-03-03T20:00"))
 
 
+def test_a_frost_in_fahrenheit_is_never_a_hot_night(tunnel, tmp_path):
+    readings, file = tunnel(days=2), tmp_path / "weather forecast.csv"
+    readings["temperature"][:] = 5
+    text = "time,outside_temperature{},remark\n2026-03-03 03:00,28.4,clear\n"
+    file.write_text(text.format(""), encoding="utf-8")
+    with pytest.raises(tf.InputError, match="No unit is stated"):
+        read_ahead(tmp_path, readings)
+    by_site = read_ahead(tmp_path, readings.assign_attrs(site='{"files": {"*.csv": {"unit": "F"}}}'))
+    file.write_text(text.format(" (°F)"), encoding="utf-8")
+    for ahead in (by_site, read_ahead(tmp_path, readings)):
+        assert said(ahead, "outside_temperature", "2026-03-03T00:00", "2026-03-03T03:00") == -2
+        assert "'remark'" in ahead.notes[0]
+
+
 def test_nothing_learns_from_weather_with_no_time_of_issue(tunnel, tmp_path):
     readings = tunnel()
     readings["outside_temperature"].to_pandas().to_csv(tmp_path / "weather_forecast.csv")

@@ -22,6 +22,13 @@ def evenly(rows: Ints, most: int) -> Ints:
     return rows if len(rows) <= most else rows[np.linspace(0, len(rows) - 1, most).round().astype(int)]
 
 
+def joined_ranges(starts: Ints, stops: Ints) -> Ints:
+    """`arange(start, stop)` for each pair, one after another."""
+    lengths = stops - starts
+    rows: Ints = np.repeat(stops - lengths.cumsum(), lengths) + np.arange(lengths.sum())
+    return rows
+
+
 def mean_of_known(values: Floats, axis: int = -1) -> Floats:
     """The mean of the finite values, and NaN, with no warning, where there are none."""
     known = np.isfinite(values)

@@ -7,11 +7,11 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from thermafield.core.arrays import Floats, Ints, Times
+from thermafield.core.arrays import Floats, Ints, Times, joined_ranges
 
-LONGEST_BRIDGE = np.timedelta64(6, "h")
+_LONGEST_BRIDGE = np.timedelta64(6, "h")
 """A forecast is interpolated between values at most this far apart."""
-SETTING_LIFE = np.timedelta64(24, "h")
+_SETTING_LIFE = np.timedelta64(24, "h")
 """A planned setting holds until the next one, and for this long at most."""
 
 
@@ -35,14 +35,16 @@ class Schedule:
         table = table.drop_duplicates(["issue", "at"], keep="last").sort_values(["issue", "at"])
         issue, at, values = (table[name].to_numpy() for name in table)
         # Issues may differ in their times, so each also speaks for the others' times that lie between its own.
-        following = np.where(np.diff(issue, append=-1) == 0, np.arange(len(at)) + 1, np.arange(len(at)))
+        rows = np.arange(len(at))
+        has_next = np.diff(issue, append=-1) == 0
+        following = np.where(has_next, rows + 1, rows)
         if held:
-            ends = np.searchsorted(times, times[at] + SETTING_LIFE)
-            spans = np.where(at[following] > at, np.minimum(at[following], ends), ends) - at
+            expiry = np.searchsorted(times, times[at] + _SETTING_LIFE)
+            stops = np.where(has_next, np.minimum(at[following], expiry), expiry)
         else:
-            spans = np.where(times[at[following]] - times[at] <= LONGEST_BRIDGE, at[following] - at, 1).clip(1)
-        source = np.repeat(np.arange(len(at)), spans)
-        filled_at = at[source] + np.arange(len(source)) - np.repeat(np.cumsum(spans) - spans, spans)
+            bridged = has_next & (times[at[following]] - times[at] <= _LONGEST_BRIDGE)
+            stops = np.where(bridged, at[following], at + 1)
+        source, filled_at = np.repeat(rows, stops - at), joined_ranges(at, stops)
         share = 0.0 if held else _share(times[filled_at], times[at[source]], times[at[following[source]]])
         filled = values[source] + share * (values[following[source]] - values[source])
         keys = filled_at * len(issues) + issue[source]
@@ -55,15 +57,15 @@ class Schedule:
         before = np.searchsorted(self.times, targets, side="right") - 1
         start, since = self._issued(before, issue), targets - self.times[before]
         if self.held:
-            return np.where(since < SETTING_LIFE, start, np.nan)
+            return np.where(since < _SETTING_LIFE, start, np.nan)
         after = np.minimum(before + 1, len(self.times) - 1)
         span = self.times[after] - self.times[before]
         between = start + _share(targets, self.times[before], self.times[after]) * (self._issued(after, issue) - start)
-        return np.where(
-            since == np.timedelta64(0), start, np.where((since < span) & (span <= LONGEST_BRIDGE), between, np.nan)
-        )
+        bridged = (since < span) & (span <= _LONGEST_BRIDGE)
+        return np.where(since == np.timedelta64(0), start, np.where(bridged, between, np.nan))
 
     def _issued(self, time: Ints, issue: Ints) -> Floats:
+        """The value for each time's index, from the latest issue up to `issue` that has one."""
         first = time * len(self.issues)
         found = np.searchsorted(self.keys, first + issue, side="right") - 1
         return np.where((found >= 0) & (self.keys[found] >= first), self.values[found], np.nan)
@@ -89,9 +91,8 @@ class Ahead:
 
     def known(self, name: str, origins: Times, targets: Times) -> Floats:
         """`Schedule.known` for this variable, and all NaN if it is not given."""
-        return (
-            self.schedules[name].known(origins, targets) if name in self.schedules else np.full(targets.shape, np.nan)
-        )
+        schedule = self.schedules.get(name)
+        return schedule.known(origins, targets) if schedule else np.full(targets.shape, np.nan)
 
     def __or__(self, other: "Ahead") -> "Ahead":
         return Ahead({**self.schedules, **other.schedules}, self.notes + other.notes)

@@ -1,25 +1,31 @@
 """Weather forecasts and plans from a site's folder, and measured weather in their place."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import xarray as xr
 
-from thermafield.core.arrays import Times
+from thermafield.core.arrays import Floats, Times
 from thermafield.core.clock import zone_of
 from thermafield.core.errors import InputError
+from thermafield.core.schema import site_of
+from thermafield.core.wording import listed
 from thermafield.forecast.ahead import Ahead
-from thermafield.io.export import is_table_name
-from thermafield.io.sensors_file import SENSORS_FILE
-from thermafield.io.site_file import SITE_FILE, find_file
-from thermafield.io.site_folder import is_forecast_file
+from thermafield.io.loggers.context import options_for
+from thermafield.io.site_folder import forecast_files
 from thermafield.io.table.typed import TypedTable, read_typed
+from thermafield.quality.checks import time_by_sensor
+from thermafield.quality.limits import is_possible
 
 UPPER_BOUND = (
     "These figures are an upper bound on what a weather forecast would add: the measured weather stood in for one."
 )
+_TEMPERATURES = ("temperature", "heating_setpoint", "vent_setpoint")
+_LATELY = np.timedelta64(7, "D")
+_MILD, _WARMER_THAN_INSIDE = 15.0, 8.0
+"""°C. Weather may be that much warmer than the house has lately been, or than a mild day."""
 _ALIASES = {"timestamp": "time", "datetime": "time", "date time": "time", "issue time": "issued"}
 
 
@@ -29,15 +35,14 @@ def read_ahead(site: Path | str, readings: xr.Dataset, weather: Sequence[Path] =
     Each has a column `time`, perhaps `issued`, and one for each variable. With no time of issue, a weather forecast
     is taken to date from the last reading, so that nothing learns from it, and a plan from before the first.
     """
-    folder, times = Path(site), readings.variables["time"].values
-    named = (path for path in folder.rglob("*") if is_forecast_file(path) and is_table_name(path.name))
-    found = sorted(path for path in named if not any(map(_stands_apart, _folders_between(folder, path))))
-    plans = [path for path in found if path.name.lower().startswith("plan")]
-    forecasts = [*(path for path in found if path not in plans), *weather]
+    times = readings.variables["time"].values
+    forecasts, plans = forecast_files(Path(site))
     ahead = Ahead()
-    for paths, issued, held in ((forecasts, times[-1], False), (plans, times[0], True)):
-        if paths:
-            ahead |= Ahead.from_table(pd.concat([_read(path, readings, issued) for path in paths]), held)
+    for paths, issued, held in (([*forecasts, *weather], times[-1], False), (plans, times[0], True)):
+        tables = [read_typed(path, needs="time", aliases=_ALIASES) for path in paths]
+        if tables:
+            values = pd.concat([_timed_values(table, readings, issued) for table in tables])
+            ahead |= Ahead.from_table(values, held, notes=tuple(_notes_on_words(tables)))
     return ahead
 
 
@@ -51,23 +56,41 @@ def measured_weather(readings: xr.Dataset) -> Ahead:
     return Ahead.from_table(table, notes=(UPPER_BOUND,))
 
 
-def _folders_between(site: Path, file: Path) -> list[Path]:
-    return [site / parent for parent in file.relative_to(site).parents[:-1]]
+def _notes_on_words(tables: list[TypedTable]) -> Iterator[str]:
+    for table in tables:
+        if words := [repr(name) for name in _variables(table) if any(table.text(name)) and not table.has_numbers(name)]:
+            yield f"{Path(table.file).name}: not used, for want of numbers: {listed(words)}."
 
 
-def _stands_apart(folder: Path) -> bool:
-    """Whether it is hidden, or a site of its own."""
-    return folder.name.startswith(".") or any(find_file(folder, name) for name in (SITE_FILE, SENSORS_FILE))
+def _variables(table: TypedTable) -> list[str]:
+    return [name for name in table.names if name not in ("time", "issued")]
 
 
-def _read(path: Path, readings: xr.Dataset, issued_by_default: np.datetime64) -> pd.DataFrame:
-    table = read_typed(path, needs="time", aliases=_ALIASES)
-    variables = [name for name in table.names if name not in ("time", "issued")]
-    if not variables or not table.rows:
-        raise InputError("It gives no values.", "Add rows with a column such as outside_temperature.", path)
+def _timed_values(table: TypedTable, readings: xr.Dataset, issued_by_default: np.datetime64) -> pd.DataFrame:
+    columns = {name.replace(" ", "_"): name for name in _variables(table) if table.has_numbers(name)}
+    if not columns:
+        raise InputError("It gives no values.", "Add rows with a column such as outside_temperature.", table.file)
+    times = _stored_times(table, "time", readings)
     issued = _stored_times(table, "issued", readings) if "issued" in table else issued_by_default
-    values = {name.replace(" ", "_"): table.numbers(name) for name in variables}
-    return pd.DataFrame({"issued": issued, "time": _stored_times(table, "time", readings), **values})
+    unit = options_for(site_of(readings), Path(table.file).as_posix()).unit
+    values = {
+        variable: table.celsius(name, unit or "C") if variable.endswith(_TEMPERATURES) else table.numbers(name)
+        for variable, name in columns.items()
+    }
+    if (name := columns.get("outside_temperature")) and not unit and not table.stated_units(name):
+        _refuse_fahrenheit(table, times, values["outside_temperature"], readings)
+    return pd.DataFrame({"issued": issued, "time": times, **values})
+
+
+def _refuse_fahrenheit(table: TypedTable, times: Times, outside: Floats, readings: xr.Dataset) -> None:
+    """A frost in °F must not pass for a hot night."""
+    read_at = readings.variables["time"].values
+    coming = outside[(times >= read_at[-1]) & np.isfinite(outside)]
+    lately = time_by_sensor(readings, "temperature")[read_at >= read_at[-1] - _LATELY]
+    warmest = np.max(lately, where=is_possible(lately), initial=_MILD)
+    if len(coming) and np.median(coming) > warmest + _WARMER_THAN_INSIDE:
+        problem = f"No unit is stated, and {np.median(coming):g} outside is hotter than the house has been all week."
+        raise InputError(problem, "Head the column `outside_temperature (°F)`, or `(°C)`.", table.file)
 
 
 def _stored_times(table: TypedTable, column: str, readings: xr.Dataset) -> Times:

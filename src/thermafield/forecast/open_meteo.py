@@ -21,7 +21,7 @@ from thermafield.forecast.ahead import Ahead
 from thermafield.forecast.past import DAY
 
 CREDIT = "Weather data by Open-Meteo.com (https://open-meteo.com/), under CC BY 4.0."
-VARIABLES = {
+_VARIABLES = {
     "temperature_2m": "outside_temperature",
     "dew_point_2m": "outside_dew_point",
     "cloud_cover": "cloud_cover",
@@ -42,6 +42,8 @@ class _UnavailableError(Exception):
 
 
 class _NoRedirects(urllib.request.HTTPRedirectHandler):
+    """The key must reach no other server."""
+
     def redirect_request(self, *_: Any, **__: Any) -> None:
         return None
 
@@ -64,7 +66,8 @@ def fetch_open_meteo(readings: xr.Dataset, horizon: pd.Timedelta, now: datetime 
     query |= {"timeformat": "unixtime", "end_date": f"{last + horizon + DAY:%Y-%m-%d}"}
     tables, notes = [], []
     try:
-        days = range(1, min(_MOST_DAYS_BEFORE, (horizon + _PUBLISHED_AFTER + pd.Timedelta("1h")) // DAY + 1) + 1)
+        oldest_needed = (horizon + _PUBLISHED_AFTER + pd.Timedelta("1h")) // DAY + 1
+        days = range(1, min(oldest_needed, _MOST_DAYS_BEFORE) + 1)
         suffixes = [f"_previous_day{day}" for day in days]
         earlier = _ask("previous-runs-api", query | {"start_date": f"{max(first, last - _PAST):%Y-%m-%d}"}, suffixes)
         for day, table in zip(days, earlier, strict=True):
@@ -93,21 +96,19 @@ def address(service: str) -> str:
 def _ask(service: str, query: dict[str, str], suffixes: list[str]) -> list[pd.DataFrame]:
     """For each suffix of the variables' names, a table of `time` and the variables."""
     key = os.environ.get("OPEN_METEO_API_KEY")
-    hourly = ",".join(name + suffix for suffix in suffixes for name in VARIABLES)
-    url = f"{address(service)}?{urllib.parse.urlencode(query | {'hourly': hourly} | ({'apikey': key} if key else {}))}"
+    hourly = ",".join(name + suffix for suffix in suffixes for name in _VARIABLES)
+    query = query | {"hourly": hourly} | ({"apikey": key} if key else {})
+    url = f"{address(service)}?{urllib.parse.urlencode(query)}"
     try:
         with urllib.request.build_opener(_NoRedirects).open(url, timeout=TIMEOUT_SECONDS) as reply:
             series = json.loads(reply.read(_LARGEST_REPLY))["hourly"]
         times = pd.to_datetime(series["time"], unit="s").as_unit("ns")
-        tables = [
-            pd.DataFrame({ours: series[theirs + suffix] for theirs, ours in VARIABLES.items()}, dtype=float).set_axis(
-                times
-            )
-            for suffix in suffixes
-        ]
+        columns = ({ours: series[theirs + suffix] for theirs, ours in _VARIABLES.items()} for suffix in suffixes)
+        tables = [pd.DataFrame(values, dtype=float).set_axis(times) for values in columns]
     except urllib.error.HTTPError as error:
         with error:
-            raise _UnavailableError(_refusal(error).replace(key or "\0", "…")) from None
+            reason = _refusal(error)
+        raise _UnavailableError(reason.replace(key, "…") if key else reason) from None
     except (OSError, HTTPException):
         raise _UnavailableError("it could not be reached") from None
     except (ValueError, KeyError, TypeError, OverflowError, RecursionError):

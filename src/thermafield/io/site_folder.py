@@ -52,11 +52,6 @@ class Recorded:
     left_out: list[LeftOut]
 
 
-def is_forecast_file(path: Path) -> bool:
-    """A weather forecast or a plan for the controls: times to come, and no readings."""
-    return _FORECAST_FILE.match(path.name.lower()) is not None
-
-
 def data_files(folder: Path, left_out: list[LeftOut] | None = None) -> list[Path]:
     """The files under a site's folder that may hold readings. Others that people put there go into `left_out`."""
     files, others = [], [] if left_out is None else left_out
@@ -65,7 +60,7 @@ def data_files(folder: Path, left_out: list[LeftOut] | None = None) -> list[Path
             raise InputError(
                 f"It holds more than the limit of {MAX_FILES:,} files.", "Is it the site's folder?", folder
             )
-        if is_forecast_file(path) and not path.is_dir():
+        if _is_forecast_file(path) and not path.is_dir():
             continue
         if path.is_dir():
             others.append(LeftOut(path.relative_to(folder).as_posix(), "", "It is a site of its own."))
@@ -79,7 +74,7 @@ def data_files(folder: Path, left_out: list[LeftOut] | None = None) -> list[Path
 def forecast_files(folder: Path) -> tuple[list[Path], list[Path]]:
     """The tables under a site's folder that hold weather forecasts, and those that hold plans for the controls."""
     walked = _walk(folder) if folder.is_dir() else ()
-    found = sorted(path for path in walked if is_forecast_file(path) and is_table_name(path.name) and path.is_file())
+    found = sorted(path for path in walked if _is_forecast_file(path) and is_table_name(path.name) and path.is_file())
     plans = [path for path in found if path.name.lower().startswith("plan")]
     return [path for path in found if path not in plans], plans
 
@@ -150,6 +145,11 @@ def _with_options(site: Site, options: FileOptions) -> Site:
     given = options.model_dump(by_alias=True, exclude_unset=True, exclude={"timezone"})
     files = site.files | {"**": FileOptions.model_validate(given)}
     return site.model_copy(update={"files": files, "timezone": options.timezone or site.timezone})
+
+
+def _is_forecast_file(path: Path) -> bool:
+    """A weather forecast or a plan for the controls: times to come, and no readings."""
+    return _FORECAST_FILE.match(path.name.lower()) is not None
 
 
 def _walk(folder: Path) -> Iterator[Path]:

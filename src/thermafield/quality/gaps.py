@@ -8,7 +8,7 @@ from functools import partial
 
 import numpy as np
 
-from thermafield.core.arrays import Floats, Ints
+from thermafield.core.arrays import Floats, Ints, joined_ranges
 from thermafield.quality.arrays import spells, values_at
 
 _WIDEST_RESCALING = 3.0
@@ -20,7 +20,7 @@ def fill_linear(values: Floats, longest: int | None = None) -> Floats:
 
     def fill(series: Floats) -> None:
         known = np.isfinite(series).nonzero()[0]
-        rows = _rows_of(*_inner_gaps(series, longest))
+        rows = joined_ranges(*_inner_gaps(series, longest))
         if len(rows):
             series[rows] = np.interp(rows, known, series[known])
 
@@ -82,10 +82,3 @@ def _inner_gaps(series: Floats, longest: int | None) -> tuple[Ints, Ints]:
     starts, stops = spells(np.isnan(series))
     chosen = (starts > 0) & (stops < len(series)) & (stops - starts <= (len(series) if longest is None else longest))
     return starts[chosen], stops[chosen]
-
-
-def _rows_of(starts: Ints, stops: Ints) -> Ints:
-    """All the rows of the ranges, one range after another."""
-    lengths = stops - starts
-    rows: Ints = np.repeat(stops - lengths.cumsum(), lengths) + np.arange(lengths.sum())
-    return rows

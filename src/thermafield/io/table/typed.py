@@ -79,11 +79,14 @@ class TypedTable:
             factors[at] = scales.get(unit, 1.0)
         return found.values * factors
 
-    def celsius(self, name: str) -> Floats:
-        """Temperatures in °C, which they are taken to be unless the column or its cells state °F or kelvin."""
-        values = self.numbers(name)
-        stated = {*read_numbers(Words.of(self.text(name)), ".").units, self.units.get(name, "")} - {""}
-        units = {_DEGREES.get(re.sub(r"deg(?:rees?)?|[\W_º]", "", same_name(unit))) for unit in stated} or {"C"}
+    def stated_units(self, name: str) -> set[str]:
+        """In the column's header and in its cells."""
+        return {*read_numbers(Words.of(self.text(name)), ".").units, self.units.get(name, "")} - {""}
+
+    def celsius(self, name: str, otherwise: str = "C") -> Floats:
+        """Temperatures in °C. `otherwise` is their unit where none is stated."""
+        values, stated = self.numbers(name), self.stated_units(name)
+        units = {_DEGREES.get(re.sub(r"deg(?:rees?)?|[\W_º]", "", same_name(unit))) for unit in stated} or {otherwise}
         unit = units.pop()
         if units or unit is None:
             raise self.error(f"{name} is in {listed(map(shown, sorted(stated)))}.", "Give it all in °C or in °F.", 0)
