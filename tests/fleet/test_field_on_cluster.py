@@ -1,3 +1,5 @@
+import ssl
+
 import pytest
 import xarray as xr
 
@@ -48,6 +50,12 @@ def test_mistakes_are_refused_before_any_work(cli, options, message):
     run = cli("field", "not-even-read", *options)
     assert run.code == 2
     assert message in run.err
+
+
+def test_our_own_cluster_is_on_loopback_and_needs_its_key(tmp_path):
+    with Cluster(workers=1).client(tmp_path, tasks=1) as client:
+        assert client.scheduler.address.startswith("tls://127.0.0.1:")
+        assert client.security.get_listen_args("scheduler")["ssl_context"].verify_mode == ssl.CERT_REQUIRED
 
 
 def test_a_malformed_address_is_refused(tmp_path):

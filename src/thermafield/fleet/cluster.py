@@ -40,8 +40,10 @@ class Cluster:
     """The limit for each of our own workers, such as "1GB"; by default an equal share of the computer's."""
 
     def __post_init__(self) -> None:
-        if importlib.util.find_spec("distributed") is None:
-            raise InputError("This needs Dask.", 'Install it from the checkout with: pip install ".[fleet]"')
+        if not all(map(importlib.util.find_spec, ("distributed", "cryptography"))):
+            raise InputError(
+                "This needs the `fleet` extra.", 'Install it from the checkout with: pip install ".[fleet]"'
+            )
         if self.scheduler and (self.workers is not None or self.memory):
             raise InputError("A running scheduler has its own workers.", "Give either its address or their settings.")
         if self.workers is not None and self.workers < 1:
@@ -76,12 +78,14 @@ class Cluster:
         from dask.system import CPU_COUNT
         from distributed import LocalCluster
 
-        # Whoever can reach a scheduler can run code on it, so ours listens on loopback alone.
+        # Whoever can reach a scheduler can run code on it, so ours listens on loopback alone, and a key that is
+        # made for this run keeps the computer's other users out.
         return LocalCluster(  # type: ignore[no-untyped-call]
             n_workers=min(self.workers or CPU_COUNT, tasks),
             threads_per_worker=1,
             memory_limit=self.memory or "auto",
             host="127.0.0.1",
+            security=True,
             dashboard_address=None,
             scheduler_kwargs={"dashboard_address": "127.0.0.1:0"},
             silence_logs=logging.CRITICAL,
