@@ -61,7 +61,7 @@ class Worker:
     def end(self) -> None:
         """Gives its memory back."""
         process, self._process = self._process, None
-        if process:
+        if process and process.is_alive():
             process.kill()
             process.join()
 

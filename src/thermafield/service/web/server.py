@@ -8,6 +8,7 @@ import socket
 import ssl
 import sys
 import time
+from contextlib import suppress
 from typing import Any, cast
 
 import psutil
@@ -85,11 +86,12 @@ def address_of(config: Config, host: str, port: int) -> str:
 
 
 def _address_on_network() -> str:
-    links = psutil.net_if_stats()
-    for link, addresses in psutil.net_if_addrs().items():
-        for found in (ipaddress.ip_address(each.address) for each in addresses if each.family == socket.AF_INET):
-            if link in links and links[link].isup and not (found.is_loopback or found.is_link_local):
-                return str(found)
+    with suppress(OSError):  # Some containers do not tell.
+        links = psutil.net_if_stats()
+        for link, addresses in psutil.net_if_addrs().items():
+            for found in (ipaddress.ip_address(each.address) for each in addresses if each.family == socket.AF_INET):
+                if link in links and links[link].isup and not (found.is_loopback or found.is_link_local):
+                    return str(found)
     return socket.gethostname()
 
 
