@@ -7,7 +7,7 @@ import pytest
 
 import thermafield as tf
 from thermafield.advice.crop import crop_of
-from thermafield.advice.frame import extreme_draws
+from thermafield.advice.draws import COLD, Simulator
 from thermafield.advice.places import Place
 from thermafield.core.clock import day_numbers, is_night
 from thermafield.core.site import Crop, House, Site
@@ -40,7 +40,11 @@ def test_maps_equal_those_from_the_whole_field(readings, model, found):
 
 
 def test_one_draw_of_errors_for_a_night_agrees_with_simulating_every_frame(readings, model, found):
-    every_frame = pd.DataFrame(extreme_draws(readings, model)).groupby(day_numbers(readings, 12)).min()[:-1]
+    points = crop_of(readings).points
+    surface = model.surface(readings, points)
+    simulator, frames = Simulator(surface, readings, points), surface.estimate(slice(None))
+    draws = [simulator.extremes(frame, COLD, slice(row, row + 1), row)[0] for row, frame in enumerate(frames)]
+    every_frame = pd.DataFrame(draws).groupby(day_numbers(readings, 12)).min()[:-1]
     assert np.abs(every_frame.median(axis=1).to_numpy() - found.cold.daily.temperature).mean() < 0.1
 
 
@@ -100,6 +104,15 @@ def test_the_maximum_allows_for_patches_of_sun_at_hidden_sensors(make_site):
     daily = tf.coldspots(everywhere.isel(sensor=slice(30))).heat.daily
     highest = everywhere["temperature"].resample(time="1D").max().max("sensor").to_numpy()
     assert np.mean((daily.low - 0.2 <= highest) & (highest <= daily.high)) >= 0.8
+
+
+def test_one_odd_sensor_does_not_put_its_cold_all_over_the_crop(make_site):
+    rng = np.random.default_rng(0)
+    at = np.array([(x, y, 1.0) for x in range(0, 50, 5) for y in range(0, 20, 5)])
+    offsets = 0.1 * at[:, 0] + rng.normal(0, 0.3, (96, 40))
+    sound = tf.coldspots(make_site(offsets, at)).cold.record.temperature.value
+    offsets[:, 37] -= 3
+    assert tf.coldspots(make_site(offsets, at)).cold.record.temperature.value > sound - 1
 
 
 def test_a_last_evening_is_no_night_unless_it_holds_the_record(make_site):

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 import thermafield as tf
-from thermafield.advice.frame import extreme_draws, frame_extreme
+from thermafield.advice.frame import frame_extreme
 
 
 def test_one_frame_agrees_with_coldspots_on_that_frame(readings, model):
@@ -29,9 +29,8 @@ def test_without_a_model_it_answers_for_the_sensors_that_report(make_site):
     assert frame_extreme(readings, None).place.sensor == "s0"
     assert frame_extreme(readings, None, -2).place.sensor == "s1"
     assert frame_extreme(readings, None, -3) is None
-    assert np.isnan(extreme_draws(readings, None, slice(-3, None))).all(axis=1).tolist() == [True, False, False]
 
 
 def test_draws_keep_their_rank_from_frame_to_frame(readings, model):
-    draws = extreme_draws(readings, model, slice(4, 6))
+    draws = [frame_extreme(readings, model, row).draws for row in (4, 5)]
     assert np.corrcoef(draws)[0, 1] > 0.9

@@ -104,6 +104,10 @@ class _Patches:
         values = sign * self._frames.values[rows].astype(np.float32)
         without_itself = values - (values - values.mean(axis=1, keepdims=True)) @ self._residual_weights
         misses: Floats = (np.fmin.reduce(values) - np.fmin.reduce(without_itself)) / self._left_out_std
+        if sign == COLD and len(misses) > 1:
+            # Sun does heat single places, but cold air spreads. One odd sensor must not put frost all over the crop.
+            odd = 1 + len(misses) // 100
+            return np.maximum(misses, np.partition(misses, odd)[odd])
         return misses
 
     def size_of_errors(self, misses: Floats, row: int) -> float:

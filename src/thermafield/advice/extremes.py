@@ -177,22 +177,25 @@ class _Sentences:
     def threshold(self) -> str:
         chance, words, limit = self.side.daily["chance"], self.words, self.display.level_text(self.limit)
         likely, possible = int((chance >= 0.5).sum()), int(chance.between(0.05, 0.5, inclusive="left").sum())
-        periods, air = amount(len(chance), self._period), self._air()
+        periods, (everywhere, somewhere) = amount(len(chance), self._period), self._subjects()
         if not likely and not possible:
-            return f"It is unlikely that {air} {words.passed} {limit}."
+            return f"{everywhere} is unlikely to have {words.have_passed} {limit}."
         if not likely:
-            return f"{air.capitalize()} may have {words.have_passed} {limit} on {possible:,} of {periods}."
+            return f"{somewhere} may have {words.have_passed} {limit} on {possible:,} of {periods}."
         perhaps = f", and perhaps on {possible:,} more" if possible else ""
-        return f"{air.capitalize()} {words.passed} {limit} on {likely:,} of {periods}{perhaps}.{self._frosts()}"
+        return f"{somewhere} {words.passed} {limit} on {likely:,} of {periods}{perhaps}.{self._frosts()}"
 
-    def _air(self) -> str:
+    def _subjects(self) -> tuple[str, str]:
         if self.found.maps is not None:
-            return "some part of the crop"
-        return "the air at some sensor" if len(self.found.sensors) > 1 else "the air"
+            return "The air in the crop", "Some part of the crop"
+        if len(self.found.sensors) > 1:
+            return "The air at the sensors", "The air at some sensor"
+        return "The air", "The air"
 
     def _frosts(self) -> str:
         frost = self.found.frost
         count = int((self.side.daily["temperature"] < frost).sum())
         if self.words is _HEAT_WORDS or frost >= self.limit or not count:
             return ""
-        return f" On {count:,} of them it fell below {self.display.level_text(frost)}."
+        probably = " probably" if len(self.found.sensors) > 1 else ""
+        return f" On {count:,} of them it{probably} fell below {self.display.level_text(frost)}."

@@ -1,17 +1,17 @@
 """The coldest or warmest place in single frames: for a live map, or for the frames of a forecast."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 import xarray as xr
 
 from thermafield.advice.crop import crop_of
-from thermafield.advice.draws import COLD, DRAWS, HEAT, Simulator
+from thermafield.advice.draws import COLD, HEAT, Simulator
 from thermafield.advice.measured import Measured
 from thermafield.advice.places import Interval, Place, place_at, sensor_place, why_no_map
 from thermafield.core.arrays import Floats
 from thermafield.core.schema import site_of
-from thermafield.field.base import Reconstructor, Rows, Surface
+from thermafield.field.base import Reconstructor, Surface
 from thermafield.quality.checks import checked, usable
 
 
@@ -21,6 +21,8 @@ class FrameExtreme:
     place: Place
     chance: float
     """That some place in the crop is past the threshold."""
+    draws: Floats = field(repr=False, compare=False)
+    """The simulated extremes in °C. Draw k rests on the same random field in every frame."""
 
 
 def frame_extreme(
@@ -52,24 +54,7 @@ def frame_extreme(
     point = int(np.nanargmin(lowest))
     place = sensor_place(readings, point) if points is None else place_at(readings, points[point])
     draws, _ = Simulator(surface, readings, points).extremes(lowest, sign, rows, int(rows[0]))
-    return FrameExtreme(Interval.of_draws(sign * draws), place, float(np.mean(draws < sign * threshold)))
-
-
-def extreme_draws(readings: xr.Dataset, model: Reconstructor | None, rows: Rows = slice(None)) -> Floats:
-    """(row, draw) simulations of each frame's lowest air temperature; NaN where no sensor reports.
-
-    Draw k rests on the same random field in every frame.
-    """
-    readings = checked(readings)
-    surface, points = _surface(readings, model)
-    simulator, chosen = Simulator(surface, readings, points), np.arange(readings.sizes["time"])[rows]
-    simulated = np.full((len(chosen), DRAWS), np.nan)
-    for index, row in enumerate(chosen.tolist()):
-        frame = np.array([row])
-        field = surface.estimate(frame)[0]
-        if np.isfinite(field).any():
-            simulated[index], _ = simulator.extremes(field, COLD, frame, row)
-    return simulated
+    return FrameExtreme(Interval.of_draws(sign * draws), place, float(np.mean(draws < sign * threshold)), sign * draws)
 
 
 def _surface(readings: xr.Dataset, model: Reconstructor | None) -> tuple[Surface, Floats | None]:

@@ -9,7 +9,7 @@ import pandas as pd
 import xarray as xr
 
 from thermafield.advice.field_ahead import forecast_frames
-from thermafield.advice.frame import extreme_draws, frame_extreme
+from thermafield.advice.frame import frame_extreme
 from thermafield.advice.measured import Measured, fitted
 from thermafield.advice.places import Interval, Place, sensor_place
 from thermafield.advice.wording import per_cent
@@ -206,7 +206,7 @@ def _coldest(readings: xr.Dataset, made: Forecasts, method: Reconstructor | str)
     draws[:, :-2] += path - paths[:, sensor]
     draws[:, -2] += path.min() - paths[:, sensor].min()
     # Some place that the map cannot see is likely to be colder still.
-    unseen = extreme_draws(frames, model, rows[[lead]])[0] - path[lead]
+    unseen = coldest.draws - path[lead]
     return place, path + np.median(unseen), draws + np.resize(unseen, len(draws))[:, None]
 
 

@@ -51,7 +51,9 @@ def frost_alarm(survey: Surveyed) -> Pick:
 
 def next_logger(survey: Surveyed, model: Reconstructor, goal: Goal) -> Place | None:
     """The unmeasured place whose reading would most reduce the doubt about the field, or about its minimum."""
-    readings, points = survey.readings, crop_of(survey.readings, cells=_CANDIDATES).points
+    readings, crop = survey.readings, crop_of(survey.readings, cells=_CANDIDATES)
+    # The minimum may well lie at a sensor, between the cells.
+    points = crop.points if goal == "minimum" else crop.points[crop.weights > 0]
     cold = survey.cold_rows
     counts = np.isfinite(survey.values[cold]).sum(axis=1)
     rows = cold[counts == counts.max()]

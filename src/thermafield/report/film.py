@@ -25,6 +25,7 @@ TOLERANCE = 0.05
 
 _FEWEST_CELLS = 5_000
 _SAMPLED_CELLS = 5_000
+"""The cells at which the patterns are looked for."""
 _MOST_NUMBERS = 1_900_000
 """In the patterns and their weights. This many make 5 MB of the page."""
 _PATTERNS_PER_SENSOR = 5 / 3

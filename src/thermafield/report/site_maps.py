@@ -11,6 +11,7 @@ from thermafield.advice.places import Place
 from thermafield.core.arrays import Bools, Floats
 from thermafield.core.geometry import Grid
 from thermafield.core.schema import AXES, positions, sensor_names, site_of
+from thermafield.core.wording import listed
 from thermafield.report.blocks import Block, columns, stack
 from thermafield.report.colours import Scale
 from thermafield.report.maps import Mark, View, titled
@@ -44,6 +45,10 @@ class SiteMaps:
             for name, point in zip(sensor_names(readings), positions(readings), strict=True)
             if np.isfinite(point).all()
         ]
+        behind_each_other: dict[tuple[float, float], list[Mark]] = {}
+        for mark in self.sensors:
+            behind_each_other.setdefault((mark.point[self.view.right], mark.point[self.view.up]), []).append(mark)
+        self.dots = [Mark(row[0].point, listed(mark.text for mark in row)) for row in behind_each_other.values()]
 
     def cut(self, values: Floats, through: Place | None = None) -> int:
         """The cut through a place, or else the one in which the values vary most."""
@@ -73,7 +78,7 @@ class SiteMaps:
             stripes = np.add.outer(*(np.arange(size) for size in indices.shape)) % _HATCH_PIXELS == 0
             indices[stripes & (self.view.pixels(hatched.astype(float), cut) > 0.5)] = HATCH
         image = Markup('<img src="{}" alt="{}">').format(shading.picture(indices), f"{title}: {shading.label}")
-        drawing = self.view.drawing(image, [*self.sensors, *pins])
+        drawing = self.view.drawing(image, [*self.dots, *pins])
         aside = self.view.cut_in_words(cut) if aside is None else aside
         return titled(title, aside, drawing + shading.legend() if legend else drawing)
 

@@ -16,7 +16,7 @@ from thermafield.report.blocks import Block, Tile, Tone, callout, caption, colum
 from thermafield.report.findings import Findings
 from thermafield.report.maps import Mark
 from thermafield.report.page import Section
-from thermafield.report.shading import Shading, number_text
+from thermafield.report.shading import Shading
 from thermafield.report.site_maps import SiteMaps, pin, sensor_bars
 from thermafield.report.words import capitalised, marked_up, moment_text, typeset
 
@@ -131,7 +131,7 @@ def _pictures(findings: Findings, display: TemperatureDisplay) -> list[Block]:
         marks = pins.setdefault((part, cut), [])
         if spot:
             offset = display.difference((spot.night if part == "night_offset" else spot.day).value)
-            marks.append(pin(spot.place, f"{kind.capitalize()}est {number_text(round(offset, 1), signed=True)}", kind))
+            marks.append(pin(spot.place, typeset(f"{kind.capitalize()}est {offset:+z.1f}"), kind))
     values = {part: display.difference(spots.maps[part].to_numpy()) for part in known}
     shading = Shading.of_differences(
         np.array([maps.plane(values[part], cut) for part, cut in pins]),

@@ -12,7 +12,7 @@ from thermafield.report.page import Section
 from thermafield.report.site_maps import SiteMaps, pin
 from thermafield.report.words import marked_up, statements
 
-_MOST_NAMES_ON_A_PLAN = 12
+_MOST_LETTERS_ON_A_PLAN = 48
 
 
 def placement_section(
@@ -27,13 +27,13 @@ def placement_section(
 
 
 def _plans(maps: SiteMaps, found: Placement) -> list[Block]:
-    named, names = len(found.sensors) <= _MOST_NAMES_ON_A_PLAN, set(found.sensors)
+    named, names = sum(map(len, found.sensors)) <= _MOST_LETTERS_ON_A_PLAN, set(found.sensors)
     kept = [Mark(dot.point, dot.text if named else "", "good") for dot in maps.sensors if dot.text in names]
     jobs = [pin(found.thermostat.place, "Thermostat", "warm"), pin(found.frost_alarm.place, "Frost alarm", "cold")]
     if found.next_logger:
         jobs.append(pin(found.next_logger, "One more", ""))
     plans = (
-        titled(title, "", maps.view.drawing(Markup(), [*maps.sensors, *pins]))
+        titled(title, "", maps.view.drawing(Markup(), [*maps.dots, *pins]))
         for title, pins in (("Sensors to keep", kept), ("Where devices belong", jobs))
     )
     return [maps.together(*plans), caption("Small dots are today’s sensors, at whatever height they hang.")]
