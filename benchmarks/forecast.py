@@ -21,13 +21,12 @@ import pandas as pd
 import xarray as xr
 
 import thermafield as tf
-from thermafield.core.arrays import Floats, Ints
+from thermafield.core.arrays import Floats, Ints, evenly
 from thermafield.core.clock import between, hour_of_day, step_of
 from thermafield.evaluate.frost import Nights, frost_record
 from thermafield.evaluate.metrics import coverage, scores
 from thermafield.forecast.ahead import Ahead
 from thermafield.forecast.ahead_files import measured_weather
-from thermafield.forecast.base import evenly
 from thermafield.simulate.house import simulate
 from thermafield.simulate.layout import grid_sensors
 from thermafield.timeseries.windows import ahead, windows

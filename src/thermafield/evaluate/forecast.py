@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
-from thermafield.core.arrays import Ints
+from thermafield.core.arrays import Ints, evenly
 from thermafield.core.clock import step_of
 from thermafield.core.errors import InputError
 from thermafield.core.progress import track
@@ -19,7 +19,7 @@ from thermafield.evaluate.frost import Nights, frost_record
 from thermafield.evaluate.metrics import coverage, scores
 from thermafield.evaluate.weather import day_types
 from thermafield.forecast.ahead import Ahead
-from thermafield.forecast.base import Forecaster, evenly
+from thermafield.forecast.base import Forecaster
 from thermafield.forecast.leads import Span, leads_in, parse_span, span_text
 from thermafield.forecast.registry import forecaster
 from thermafield.quality.checks import checked, usable

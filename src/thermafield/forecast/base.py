@@ -4,19 +4,20 @@ import sys
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
 import xarray as xr
 from numpy.typing import NDArray
 
-from thermafield.core.arrays import Floats, Ints
+from thermafield.core.arrays import Floats, Ints, blocks, evenly
 from thermafield.core.clock import step_of
 from thermafield.core.errors import InputError
 from thermafield.core.schema import sensor_names
+from thermafield.core.wording import amount, listed
 from thermafield.forecast.ahead import Ahead
-from thermafield.forecast.calibration import DAYS_COMPARED, MOST_PATHS, Calibration
+from thermafield.forecast.calibration import DAYS_COMPARED, MOST_PATHS, Calibration, Trials
 from thermafield.forecast.leads import Span, leads_in, parse_span, span_text, with_extremes
 from thermafield.forecast.past import DAY, Past, factor_names, past_of
 from thermafield.forecast.result import Forecasts
@@ -30,12 +31,19 @@ _VALUES_AT_ONCE = 4_000_000
 Arrays = dict[str, NDArray[Any]]
 
 
+class Points(NamedTuple):
+    outputs: Floats
+    """(origin, output, sensor) °C at every lead, then the lowest and the highest value. NaN where it cannot say."""
+    spread: Floats
+    """(origin, output) the size of error that the method itself expects, or NaN."""
+
+
 class Forecaster(ABC):
     name: ClassVar[str]
     held_out: ClassVar[float] = 0.2
     """The last share of the record, which `_fit` does not see and which calibrates the intervals."""
     direct_extremes: ClassVar[bool] = False
-    """Whether `_outputs` forecasts the lowest and the highest value, and does not read them off the path."""
+    """Whether `_points` forecasts the lowest and the highest value, and does not read them off the path."""
 
     step: pd.Timedelta
     leads: int
@@ -47,6 +55,12 @@ class Forecaster(ABC):
         self.settings = settings
         self.notes: list[str] = []
 
+    def __repr__(self) -> str:
+        if not hasattr(self, "calibration"):
+            return f"<thermafield forecaster {self.name}, not fitted>"
+        fit = f"{span_text(self.horizon)} ahead in steps of {span_text(self.step)}"
+        return f"<thermafield forecaster {self.name}, fitted for {amount(len(self.sensors), 'sensor')}, {fit}>"
+
     @property
     def horizon(self) -> pd.Timedelta:
         return self.leads * self.step
@@ -56,7 +70,8 @@ class Forecaster(ABC):
 
         `ahead` holds weather forecasts and plans, for the methods that use them.
         """
-        span, step = parse_span(horizon), step_of(readings)
+        span, step = parse_span(horizon), _even_step(readings)
+        _check_ahead(ahead)
         if step is None:
             raise InputError("One reading is too little to forecast from.", "Give at least two days of them.")
         self.step, self.leads, self.notes = step, leads_in(span, step), []
@@ -71,7 +86,7 @@ class Forecaster(ABC):
                 f"and the usable ones cover {span_text(rows * step)}.",
                 "Give a longer record.",
             )
-        self.calibration = Calibration.fit(past, *self._fit_and_test(past), self.direct_extremes)
+        self.calibration = Calibration.fit(past, self._fit_and_test(past), self.direct_extremes)
         return self
 
     def predict(self, readings: xr.Dataset, ahead: Ahead | None = None) -> xr.Dataset:
@@ -94,15 +109,17 @@ class Forecaster(ABC):
         """`backtest`, as arrays from which whole paths can be drawn."""
         origins = np.asarray(origins)
         self._check(readings, origins)
+        _check_ahead(ahead)
         earliest = readings.variables["time"].values[origins.min()]
         first = max(0, origins.min() - self._rows_before(earliest))
         needed = readings.isel(time=slice(first, origins.max() + self.leads + 1))
         past, origins = past_of(needed, self.step, self.sensors, self.factor_names, ahead), origins - first
-        outputs, model, notes = self._answer(past, origins)
+        (outputs, spread), model, notes = self._answer(past, origins)
         widening, cautions = self._widening(past, origins)
-        scale = widening * np.concatenate([self.calibration.scale(past, part) for part in self._in_parts(origins)])
+        scales = [self.calibration.scale(past, origins[part], spread[part]) for part in self._parts(origins)]
+        scale = widening * np.concatenate(scales)
         if unknown := [name for name in sensor_names(readings) if name not in self.sensors]:
-            notes.append(f"The model was trained without {', '.join(unknown)}; train it again to forecast there.")
+            notes.append(f"The model was trained without {listed(unknown, 6)}; train it again to forecast there.")
         drift, told = self.calibration.drift(past, origins), (*self.notes, *notes, *cautions)
         return Forecasts(model, past, origins, outputs, scale, drift, self.calibration, told)
 
@@ -134,9 +151,9 @@ class Forecaster(ABC):
     def _paths(self, past: Past, origins: Ints) -> Floats:
         """(origin, lead, sensor) °C for the rows after each origin, from the rows up to it. NaN where it cannot say."""
 
-    def _outputs(self, past: Past, origins: Ints) -> Floats:
-        """The paths, followed along the leads by a forecast of the lowest and of the highest value."""
-        return with_extremes(self._paths(past, origins))
+    def _points(self, past: Past, origins: Ints) -> Points:
+        """For a method that gives only paths, the extremes are read off them."""
+        return Points(with_extremes(self._paths(past, origins)), np.full((len(origins), self.leads + 2), np.nan))
 
     def _fit(self, past: Past) -> None:  # noqa: B027 - a naive method has nothing to learn
         """Learn from the earlier part of the record."""
@@ -167,34 +184,35 @@ class Forecaster(ABC):
     def _restore(self, state: dict[str, Any], arrays: Arrays) -> None:  # noqa: B027
         """The reverse of `_state`."""
 
-    def _fit_and_test(self, past: Past) -> tuple[Ints, Ints, Floats]:
-        """Fit, and give origins, sensors and (path, output) forecasts of readings not learnt from."""
+    def _fit_and_test(self, past: Past) -> Trials:
+        """Fit, and forecast readings that were not learnt from."""
         reported = np.flatnonzero(np.isfinite(past.observed).any(axis=1))
         tested = max(round(self.held_out * len(reported)), min(2 * self.leads, len(reported) // 2))
         self._fit(past.head(reported[-tested]))
-        origins, sensors = trials(past, reported[-tested], MOST_PATHS)
+        origins, sensors = trial_origins(past, reported[-tested], MOST_PATHS)
         distinct, which = np.unique(origins, return_inverse=True)
-        return origins, sensors, self._answer(past, distinct)[0][which, :, sensors]
+        outputs, spread = self._answer(past, distinct)[0]
+        return Trials(origins, sensors, outputs[which, :, sensors], spread[which])
 
-    def _answer(self, past: Past, origins: Ints) -> tuple[Floats, str, list[str]]:
-        """The method's outputs, the name of the model that gave them, and a note wherever a naive one stood in."""
-        outputs = np.concatenate([self._outputs(past, part) for part in self._in_parts(origins)])
+    def _answer(self, past: Past, origins: Ints) -> tuple[Points, str, list[str]]:
+        """The method's points, the name of the model that gave them, and a note wherever a naive one stood in."""
+        parts = [self._points(past, origins[part]) for part in self._parts(origins)]
+        outputs, spread = (np.concatenate(arrays) for arrays in zip(*parts, strict=True))
         now = past.temperature[origins, None]
         answered = np.isfinite(outputs).all(axis=1, keepdims=True) & np.isfinite(now)
         failed = ~answered & np.isfinite(now)
         if not failed.any():
-            return np.where(answered, outputs, np.nan), self.name, []
+            return Points(np.where(answered, outputs, np.nan), spread), self.name, []
         yesterday = past.day_before(origins, self.leads)
         patchy = np.isnan(yesterday).any(axis=1, keepdims=True)
         stand_in = "persistence" if (patchy & failed).any() else "yesterday"
-        names = ", ".join(np.array(self.sensors)[failed.any(axis=(0, 1))])
+        names = listed(np.array(self.sensors)[failed.any(axis=(0, 1))], 6)
         note = f"{self.name} had too little to go on for {names}, so {stand_in} answered in its place."
         naive = with_extremes(np.where(patchy, now, yesterday))
-        return np.where(answered, outputs, naive), self.name if answered.any() else stand_in, [note]
+        return Points(np.where(answered, outputs, naive), spread), self.name if answered.any() else stand_in, [note]
 
-    def _in_parts(self, origins: Ints) -> list[Ints]:
-        values = len(origins) * len(self.sensors) * max(self.leads, 500)
-        return np.array_split(origins, min(len(origins), 1 + values // _VALUES_AT_ONCE))
+    def _parts(self, origins: Ints) -> list[slice]:
+        return blocks(len(origins), len(self.sensors) * max(self.leads, 500), _VALUES_AT_ONCE)
 
     def _check_fitted(self) -> None:
         if not hasattr(self, "calibration"):
@@ -204,7 +222,7 @@ class Forecaster(ABC):
         self._check_fitted()
         if not len(origins) or origins.min() < 0 or origins.max() >= readings.sizes["time"]:
             raise InputError("There are no readings to forecast from.", "An origin is the number of one of their rows.")
-        step = step_of(readings)
+        step = _even_step(readings)
         if step is not None and step != self.step:
             raise InputError(
                 f"The model was trained on readings {span_text(self.step)} apart, "
@@ -213,12 +231,29 @@ class Forecaster(ABC):
             )
         if set(self.sensors).isdisjoint(sensor_names(readings)):
             raise InputError(
-                f"The model was trained on {', '.join(self.sensors[:5])}, and these readings have none of its sensors.",
+                f"The model was trained on {listed(self.sensors, 6)}, and these readings have none of its sensors.",
                 "Train it again on these.",
             )
 
 
-def trials(past: Past, first: int, count: int) -> tuple[Ints, Ints]:
+def _even_step(readings: xr.Dataset) -> pd.Timedelta | None:
+    steps = np.diff(readings.variables["time"].values)
+    if (steps != steps[:1]).any():
+        raise InputError(
+            "The readings' times are not evenly spaced.", "Keep the rows that have no readings, as `tf.read` does."
+        )
+    return step_of(readings)
+
+
+def _check_ahead(ahead: object) -> None:
+    if not isinstance(ahead, Ahead | None):
+        raise InputError(
+            f"`ahead` takes weather forecasts and plans from `tf.read_ahead`, and not a {type(ahead).__name__}.",
+            "The horizon is given to `fit`.",
+        )
+
+
+def trial_origins(past: Past, first: int, count: int) -> tuple[Ints, Ints]:
     """Up to `count` pairs of an origin, from row `first` on, and a sensor that reported then, in order of time."""
     reported = np.isfinite(past.observed)
     # With many sensors, each origin serves several.
@@ -226,11 +261,6 @@ def trials(past: Past, first: int, count: int) -> tuple[Ints, Ints]:
     rows, sensors = np.nonzero(reported[origins])
     chosen = np.sort(np.random.default_rng(0).permutation(len(rows))[:count])
     return origins[rows[chosen]], sensors[chosen]
-
-
-def evenly(rows: Ints, count: int) -> Ints:
-    """At most `count` of the rows, evenly spread from the first to the last."""
-    return rows if len(rows) <= count else rows[np.linspace(0, len(rows) - 1, count).round().astype(int)]
 
 
 def with_prefix(prefix: str, arrays: Mapping[str, NDArray[Any]]) -> Arrays:

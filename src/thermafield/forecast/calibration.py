@@ -1,22 +1,22 @@
 """Uncertainty for any forecaster, from the errors that it made on readings it had not learnt from.
 
-An error is a scale times a shape. The scale follows how unsettled the house has lately been, so it moves with the
-hour, the weather and the season. Shapes are kept as whole paths, from which courses of the temperature are drawn.
+An error is a scale times a shape. The scale follows how unsettled the house has lately been and, where a method
+says so, how unsure that is itself. Shapes are kept as whole paths, from which courses of the temperature are drawn.
 The lowest and the highest value over the horizon are two more outputs, with errors of their own.
 """
 
 from dataclasses import dataclass, fields
 from functools import cached_property
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from thermafield.core.arrays import Floats, Ints, mean_of_known
+from thermafield.core.arrays import Floats, Ints, carried_forward, mean_of_known
 from thermafield.core.errors import InputError
-from thermafield.forecast.leads import Outputs, outputs_for, with_extremes
-from thermafield.forecast.past import Past, carried_forward
+from thermafield.forecast.leads import EXTREMES, PATH, Outputs, outputs_for, with_extremes
+from thermafield.forecast.past import Past
 
 QUANTILES = (0.05, 0.1, 0.25, 0.5, 0.75, 0.9, 0.95)
 QUANTILE_NAMES = tuple(f"q{100 * level:02.0f}" for level in QUANTILES)
@@ -28,7 +28,18 @@ _DRAWS = 300
 _DAYS_TO_TRUST_SKEW = 20
 _QUIET = 0.05
 """°C added to each measure of unrest, so that a flat record has a logarithm."""
-_USUAL_POWERS = np.array([0.35, 0.3, 0.1, 0.1])
+_USUAL_POWERS, _USUAL_POWERS_WITH_SPREAD = np.array([[0.35, 0.3, 0.1, 0.1, 0], [0.05, 0.05, 0.02, 0.03, 0.8]])
+
+
+class Trials(NamedTuple):
+    """Forecasts of readings that the method had not learnt from."""
+
+    origins: Ints
+    sensors: Ints
+    outputs: Floats
+    """(path, output) °C."""
+    spread: Floats
+    """(path, output) the size of error that the method itself expected, or NaN."""
 
 
 @dataclass(frozen=True)
@@ -45,13 +56,11 @@ class Calibration:
     """(path,) the hour of the day at which each of those forecasts was made."""
 
     @classmethod
-    def fit(cls, past: Past, origins: Ints, sensors: Ints, forecasts: Floats, direct_extremes: bool) -> Self:
-        """From (path, output) forecasts, and the origin and the sensor of each.
-
-        Extremes that were forecast directly stay the median. Those read off a path are corrected for their bias.
-        """
-        outputs = outputs_for(forecasts.shape[1] - 2, past.step)
-        errors: Floats = past.after(origins, np.arange(1, outputs.leads + 1), sensors) - forecasts[:, :-2]
+    def fit(cls, past: Past, trials: Trials, direct_extremes: bool) -> Self:
+        """Extremes that were forecast directly stay the median. Those read off a path are corrected for their bias."""
+        paths = trials.outputs[:, PATH]
+        outputs = outputs_for(paths.shape[1], past.step)
+        errors: Floats = past.after(trials.origins, np.arange(1, outputs.leads + 1), trials.sensors) - paths
         seen = np.isfinite(errors).mean(axis=1)
         kept = (seen > 0) & (seen >= min(0.8, np.median(seen[seen > 0]) if seen.any() else 1))
         if kept.sum() < _FEWEST_PATHS:
@@ -59,32 +68,38 @@ class Calibration:
                 "The latest readings are too few to tell how far a forecast can be trusted.",
                 "Give a longer record, or end it before its last long gap with --until.",
             )
-        origins, sensors, forecasts = origins[kept], sensors[kept], forecasts[kept]
+        origins, sensors, forecasts, spread = (part[kept] for part in trials)
+        # A gap in a path of errors takes the error before it or, at the start, the one after.
         errors = carried_forward(carried_forward(errors[kept].T)[::-1])[::-1].T
-        errors = with_extremes(forecasts[:, :-2] + errors) - forecasts
+        errors = with_extremes(forecasts[:, PATH] + errors) - forecasts
         # Even a forecast that has never been wrong is no surer than the sensor.
         errors += np.random.default_rng(0).normal(0, past.accuracy[sensors] / 4)[:, None]
-        unrest = _unrest(past, origins, sensors, outputs.knots)
+        unrest = _unrest(past, origins, sensors, outputs.knots, spread[:, outputs.modelled])
         usual = np.nan_to_num(mean_of_known(unrest, axis=0))
         unrest = np.nan_to_num(unrest - usual)
         days = len(np.unique(origins // past.per_day))
-        powers = _fit_powers(unrest, np.abs(errors[:, outputs.modelled]), days)
+        usual_powers = _USUAL_POWERS_WITH_SPREAD if np.isfinite(spread).mean() > 0.5 else _USUAL_POWERS
+        powers = _fit_powers(unrest, np.abs(errors[:, outputs.modelled]), usual_powers, days)
         shapes = errors / np.exp((unrest * powers).sum(axis=-1) @ outputs.interpolation)
         # A few days show only some of the weather, and their bias is mostly chance. That of the extremes is not.
-        bias = np.concatenate([np.zeros(outputs.leads), np.median(shapes[:, -2:], axis=0)])
+        bias = np.concatenate([np.zeros(outputs.leads), np.median(shapes[:, EXTREMES], axis=0)])
         shapes, hours = (shapes - bias) * (1 + 1.5 / days), past.hour[origins]
         if direct_extremes:
-            medians = np.array([np.median(shapes[_nearest(hours, hour), -2:], axis=0) for hour in range(24)])
-            shapes[:, -2:] -= medians[hours.round().astype(int) % 24]
+            medians = np.array([np.median(shapes[_nearest(hours, hour), EXTREMES], axis=0) for hour in range(24)])
+            shapes[:, EXTREMES] -= medians[hours.round().astype(int) % 24]
             bias[:] = 0
         if days < _DAYS_TO_TRUST_SKEW:
             shapes, hours = np.concatenate([shapes, -shapes]), np.tile(hours, 2)
         return cls(outputs.knots, powers, usual, (shapes + bias).astype(np.float32), hours)
 
-    def scale(self, past: Past, origins: Ints) -> Floats:
-        """(origin, output, sensor) what the shapes are multiplied by."""
+    def scale(self, past: Past, origins: Ints, spread: Floats) -> Floats:
+        """(origin, output, sensor) what the shapes are multiplied by, given the method's (origin, output) spread."""
         count = len(past.sensors)
-        unrest = _unrest(past, np.repeat(origins, count), np.tile(np.arange(count), len(origins)), self.knots)
+        sensors, spread = (
+            np.tile(np.arange(count), len(origins)),
+            spread[:, self.outputs.modelled].repeat(count, axis=0),
+        )
+        unrest = _unrest(past, origins.repeat(count), sensors, self.knots, spread)
         logarithm = np.where(np.isnan(unrest), 0, (unrest - self.usual) * self.powers).sum(axis=-1)
         scale = np.exp(logarithm @ self.outputs.interpolation)
         by_sensor: Floats = scale.reshape(len(origins), count, -1).transpose(0, 2, 1)
@@ -134,11 +149,12 @@ def _nearest(hours: Floats, hour: int) -> Ints:
     return np.argsort(np.abs((hours - hour + 12) % 24 - 12), kind="stable")[: max(_DRAWS, len(hours) // 4)]
 
 
-def _unrest(past: Past, origins: Ints, sensors: Ints, knots: Ints) -> Floats:
+def _unrest(past: Past, origins: Ints, sensors: Ints, knots: Ints, spread: Floats) -> Floats:
     """(path, modelled output, measure) logarithms of how unsettled the temperature was before each origin.
 
     The measures: how much the change from this time of day to the output has differed from day to day, how much the
-    output itself has, how ragged the last two hours were, and how far the last day was from the one before.
+    output itself has, how ragged the last two hours were, how far the last day was from the one before, and the
+    method's own `spread`.
     """
     day, half_hour = past.per_day, past.rows_in(pd.Timedelta("30min"))
 
@@ -151,21 +167,21 @@ def _unrest(past: Past, origins: Ints, sensors: Ints, knots: Ints) -> Floats:
     reached = at(starts + knots[:, None, None])
     extremes = [extreme.reduce(reached, axis=1, keepdims=True) for extreme in (np.fmin, np.fmax)]
     reached, started = np.concatenate([reached, *extremes], axis=1), at(starts[:, [*range(len(knots)), -1, -1]])
-    spreads = mean_of_known(np.abs(np.diff([reached - started, reached])).reshape(2, *reached.shape[:2], -1))
+    day_to_day = mean_of_known(np.abs(np.diff([reached - started, reached])).reshape(2, *reached.shape[:2], -1))
     recent = at(origins[:, None] - np.arange(max(3, 4 * half_hour)))
     ragged = mean_of_known(np.abs(np.diff(recent, 2)))
     last_day = origins[:, None] - np.arange(0, day, half_hour)
     departure = mean_of_known(np.abs(at(last_day) - at(last_day - day)))
-    measures = np.stack(np.broadcast_arrays(*spreads, ragged[:, None], departure[:, None]), axis=-1)
+    measures = np.stack(np.broadcast_arrays(*day_to_day, ragged[:, None], departure[:, None], spread), axis=-1)
     unrest: Floats = np.log(_QUIET + measures)
     return unrest
 
 
-def _fit_powers(unrest: Floats, sizes: Floats, days: int) -> Floats:
+def _fit_powers(unrest: Floats, sizes: Floats, usual_powers: Floats, days: int) -> Floats:
     """A gamma regression of the errors' sizes for each output, which few days leave near the usual powers."""
     design = np.concatenate([np.ones((*sizes.shape, 1)), unrest], axis=-1).transpose(1, 0, 2)
-    prior = np.append(0, _USUAL_POWERS)
-    penalty = np.diag(np.append(0, np.full(len(_USUAL_POWERS), len(sizes) / days)))
+    prior = np.append(0, usual_powers)
+    penalty = np.diag(np.append(0, np.full(len(usual_powers), len(sizes) / days)))
     curvature = design.transpose(0, 2, 1) @ design + penalty
     weights = np.tile(prior, (len(design), 1))
     weights[:, 0] = np.log(sizes.mean(axis=0))

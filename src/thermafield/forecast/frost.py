@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from thermafield.core.arrays import Floats
+from thermafield.forecast.leads import LOWEST, PATH
 
 SOON = pd.Timedelta("3h")
 NEARLY_SURE, LIKELY, POSSIBLE_SOON = 0.8, 0.4, 0.1
@@ -30,8 +31,8 @@ class FrostRisk:
 
 def frost_risk(draws: Floats, step: pd.Timedelta, threshold: float) -> FrostRisk:
     """From (draw, output) outcomes, as `Forecasts.draws` gives them."""
-    below = draws[:, :-2] < threshold
+    below = draws[:, PATH] < threshold
     soon = float(below[:, : max(1, SOON // step)].any(axis=1).mean())
-    chance = max(float((draws[:, -2] < threshold).mean()), float(below.mean(axis=0).max()), soon)
+    chance = max(float((draws[:, LOWEST] < threshold).mean()), float(below.mean(axis=0).max()), soon)
     first = below.argmax(axis=1)[below.any(axis=1)]
     return FrostRisk(chance, soon, int(np.median(first)) + 1 if len(first) else None)

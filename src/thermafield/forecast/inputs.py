@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from thermafield.core.arrays import Floats, mean_of_known
+from thermafield.core.arrays import Bools, Floats, mean_of_known
 from thermafield.forecast.leads import Outputs
 from thermafield.forecast.past import Past
 from thermafield.forecast.predictors import Inputs, Predictors
@@ -31,10 +31,14 @@ def choose_inputs(past: Past, few: bool) -> tuple[Inputs, list[str]]:
     return replace(inputs, schedules=schedules), notes
 
 
+def house_mean(past: Past) -> tuple[Floats, Bools]:
+    """(time,) the mean of the sensors with its gaps filled, and where it is real."""
+    return mean_of_known(past.temperature), np.isfinite(mean_of_known(past.observed))
+
+
 def house_predictors(past: Past, outputs: Outputs, inputs: Inputs) -> Predictors:
-    """Of the mean of the sensors."""
-    seen = np.isfinite(mean_of_known(past.observed))[:, None]
-    return Predictors(past, mean_of_known(past.temperature)[:, None], seen, outputs, inputs)
+    series, seen = house_mean(past)
+    return Predictors(past, series[:, None], seen[:, None], outputs, inputs)
 
 
 def _scale(values: Floats) -> tuple[float, float]:

@@ -14,6 +14,9 @@ Span = str | timedelta
 LONGEST_HORIZON = pd.Timedelta("14D")
 MOST_LEADS = 20_160
 
+PATH, EXTREMES, LOWEST, HIGHEST = slice(None, -2), slice(-2, None), -2, -1
+"""A forecast's outputs are its path, and then the lowest and the highest value over the horizon."""
+
 
 def parse_span(span: Span, what: str = "horizon") -> pd.Timedelta:
     """A positive length of time with its unit, such as "30min", "12h" or "2d"."""
@@ -39,10 +42,11 @@ def leads_in(horizon: pd.Timedelta, step: pd.Timedelta) -> int:
 
 
 def span_text(span: pd.Timedelta) -> str:
-    """In the unit that a person would use: "40 minutes", "12 hours", "3.5 days"."""
+    """In the unit that a person would use: "40 minutes", "12 hours", "3.5 days", "349 days"."""
     seconds = span.total_seconds()
     units = (("day", 86_400, 2), ("hour", 3600, 1), ("minute", 60, 1), ("second", 1, -np.inf))
-    unit, amount = next((name, round(seconds / size, 1)) for name, size, least in units if seconds >= least * size)
+    unit, amount = next((name, seconds / size) for name, size, least in units if seconds >= least * size)
+    amount = round(amount, 1 if amount < 20 else 0)
     return f"{amount:g} {unit}{'' if amount == 1 else 's'}"
 
 
@@ -60,10 +64,14 @@ class Outputs:
     def leads(self) -> int:
         return int(self.knots[-1])
 
+    @property
+    def count(self) -> int:
+        return self.leads + 2 * self.with_extremes
+
     @cached_property
     def modelled(self) -> Ints:
         """Where the modelled outputs stand among all."""
-        return np.concatenate([self.knots - 1, self.leads + np.arange(2 * self.with_extremes)])
+        return np.concatenate([self.knots - 1, np.arange(self.leads, self.count)])
 
     @cached_property
     def reach(self) -> Ints:
@@ -73,7 +81,7 @@ class Outputs:
     @cached_property
     def interpolation(self) -> Floats:
         """(modelled, all) weights that draw straight lines between the knots."""
-        every = np.arange(self.modelled[-1] + 1)
+        every = np.arange(self.count)
         return np.array([np.interp(every, self.modelled, row) for row in np.eye(len(self.modelled))])
 
 

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
-from thermafield.core.arrays import Bools, Floats, Ints, Times, mean_of_known
+from thermafield.core.arrays import Bools, Floats, Ints, Times, carried_forward, mean_of_known
 from thermafield.core.clock import hour_of_day
 from thermafield.core.schema import sensor_names
 from thermafield.forecast.ahead import Ahead
@@ -84,8 +84,7 @@ def past_of(
     readings: xr.Dataset, step: pd.Timedelta, sensors: Sequence[str], factors: Sequence[str], ahead: Ahead | None = None
 ) -> Past:
     """The named sensors and factors. Those that the readings lack are all NaN."""
-    columns = {name: column for column, name in enumerate(sensor_names(readings))}
-    chosen = np.array([columns.get(name, -1) for name in sensors])
+    chosen = columns_of(readings, sensors)
     observed = np.where(chosen >= 0, usable(readings, past_only=True)[:, chosen], np.nan)
     known = np.full((len(factors), readings.sizes["time"]), np.nan)
     for row, name in zip(known, factors, strict=True):
@@ -106,22 +105,15 @@ def past_of(
     )
 
 
+def columns_of(readings: xr.Dataset, sensors: Sequence[str]) -> Ints:
+    """Where each sensor stands in the readings, or -1."""
+    columns = {name: column for column, name in enumerate(sensor_names(readings))}
+    return np.array([columns.get(name, -1) for name in sensors])
+
+
 def _latest_row(known: Bools) -> Ints:
-    """For each entry, the last row up to its own that is known, or 0."""
-    rows = np.arange(len(known)).reshape(-1, *[1] * (known.ndim - 1))
-    return np.maximum.accumulate(rows * known, axis=0)
-
-
-def carried_forward(values: Floats, at_most: int | None = None) -> Floats:
-    """Each gap in a (time, column) array takes the value before it, for at most so many rows."""
-    columns = np.array(values.T, order="C")
-    flat, length = columns.reshape(-1), len(values)
-    missing = np.flatnonzero(~np.isfinite(flat))
-    opens = (np.diff(missing, prepend=-2) > 1) | (missing % length == 0)
-    start = np.maximum.accumulate(missing * opens)
-    within_reach = (start % length > 0) & (missing - start < (at_most or length))
-    flat[missing] = np.where(within_reach, flat[start - 1], np.nan)
-    return columns.T
+    """For each (time, sensor) entry, the last row up to its own that is known, or 0."""
+    return np.maximum.accumulate(np.where(known, np.arange(len(known))[:, None], 0), axis=0)
 
 
 def _filled(observed: Floats, step: pd.Timedelta) -> Floats:

@@ -10,13 +10,13 @@ import numpy as np
 import pandas as pd
 
 from thermafield.core.arrays import Bools, Floats, Ints
-from thermafield.forecast.leads import Outputs
+from thermafield.forecast.leads import EXTREMES, Outputs
 from thermafield.forecast.past import Past
 from thermafield.forecast.patterns import PATTERN_DAYS, Track, daily_patterns, running_extremes
 
 MEMORY_DAYS = PATTERN_DAYS + 3
 
-_OWN, _FOR_EACH_FACTOR, _FOR_DETAIL, _FOR_EACH_SCHEDULE = 27, 3, 5, 3
+OWN_PREDICTORS, _FOR_EACH_FACTOR, _FOR_DETAIL, _FOR_EACH_SCHEDULE = 27, 3, 5, 3
 """Numbers of predictors."""
 _FADING = (0.999, 0.35, 0.1)
 """The patterns of yesterday, of the recent days and of the usual day."""
@@ -25,7 +25,9 @@ _FILLED_WEIGHT = 1e-3
 _WILDEST = 12.0
 _SAMPLE_EVERY = pd.Timedelta("15min")
 _SCRAMBLER = 2_654_435_761
+"""Knuth's multiplicative hash, which ties each time to a column with no pattern."""
 _TIMING_PREDICTORS = slice(3, 6)
+"""Three that are of no use for the extremes, where the last days' extremes take their place."""
 
 
 @dataclass(frozen=True)
@@ -49,8 +51,8 @@ class Predictors:
         self._stride = max(1, _SAMPLE_EVERY // past.step)
         # An hour of readings counts the same at any step.
         self.sample_weight = min(4.0, self._stride * past.step / _SAMPLE_EVERY)
-        factors_end = _OWN + _FOR_EACH_FACTOR * len(inputs.factors) + _FOR_DETAIL * inputs.in_detail
-        self.factor_slice = slice(_OWN, factors_end)
+        factors_end = OWN_PREDICTORS + _FOR_EACH_FACTOR * len(inputs.factors) + _FOR_DETAIL * inputs.in_detail
+        self.factor_slice = slice(OWN_PREDICTORS, factors_end)
         self.schedule_slice = slice(factors_end, factors_end + _FOR_EACH_SCHEDULE * len(inputs.schedules))
 
         begun = np.isfinite(series)
@@ -101,9 +103,9 @@ class Predictors:
             ahead = np.concatenate([np.broadcast_to(ahead, (len(leads), len(rows))), usual_times])
         due = rows + self._within_a_day(ahead)
         design = np.empty((len(due), self.schedule_slice.stop + 2, len(rows)), np.float32)
-        for index, values in zip(range(_OWN), self._own(rows, columns, due), strict=True):
+        for index, values in zip(range(OWN_PREDICTORS), self._own(rows, columns, due), strict=True):
             design[:, index] = values
-        index = _OWN
+        index = OWN_PREDICTORS
         for block in (*self._factor_blocks(rows, due, design[:, 0]), *self._schedule_blocks(rows, ahead)):
             design[:, index : index + block.shape[-2]] = block
             index += block.shape[-2]
@@ -118,13 +120,13 @@ class Predictors:
         if self.outputs.with_extremes:
             # An extreme may come at any time, so the last days' extremes say more than the patterns' timing does.
             earlier = self._extreme_patterns[:, rows + self._within_a_day(np.array(self.outputs.leads))].T
-            guess[-2:] += earlier[..., -1] - usual.at(due[-2:], columns)
-            design[-2:, _TIMING_PREDICTORS] = earlier.transpose(0, 2, 1) - guess[-2:, None]
+            guess[EXTREMES] += earlier[..., -1] - usual.at(due[EXTREMES], columns)
+            design[EXTREMES, _TIMING_PREDICTORS] = earlier.transpose(0, 2, 1) - guess[EXTREMES, None]
         return design, guess
 
-    def now(self, rows: Ints) -> Floats:
-        """The first column."""
-        return self._series.at(rows, 0 * rows)
+    def design_of_all(self, rows: Ints, columns: Ints) -> tuple[Floats, Floats]:
+        """`design` at every lead."""
+        return self.design(rows, columns, np.arange(1, self.outputs.leads + 1))
 
     def outcomes(self, rows: Ints, columns: Ints) -> Floats:
         """(output, sample) the real readings at the knots, then any extremes; NaN where they are not known."""
@@ -193,7 +195,7 @@ class Predictors:
         yield _softened(2 * (now - before(factors, 1))[few], 1.5)
         yield _softened(0.7 * (now - before(factors, 1 + self._rows(1.5)))[few], 1.5)
         earlier = [(before(factors, back) - before(patterns, back))[few] for back in map(self._rows, (0.5, 1.5, 3, 6))]
-        yield _softened(np.nan_to_num(earlier).mean(axis=0) + 0 * now[few], 2.5)
+        yield _softened(np.where(np.isnan(now[few]), np.nan, np.nan_to_num(earlier).mean(axis=0)), 2.5)
         yield _softened(patterns[:, few][due].transpose(0, 2, 1) - usual[few], 3)
         yield 0.3 * departure[few] * usual_change[:, None]
 
@@ -202,7 +204,7 @@ class Predictors:
         times, step = self.past.times[rows], self.past.step.to_timedelta64()
         for name, spread, pattern in self._schedules:
             # The air lags behind the weather, so what comes shortly before each lead counts too.
-            moments = np.stack([ahead, (ahead - self._rows(1.5)).clip(0), 0 * ahead], axis=1)
+            moments = np.stack([ahead, (ahead - self._rows(1.5)).clip(0), np.zeros_like(ahead)], axis=1)
             usual = pattern[rows + np.where(moments > 0, self._within_a_day(moments), 0)]
             departures = (self.past.ahead.known(name, times, times + moments * step) - usual) / spread
             yield np.where(np.isnan(departures[:, :1]), np.nan, departures.clip(-_WILDEST, _WILDEST))

@@ -10,9 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.linalg.lapack import sposv
 
-from thermafield.core.arrays import Bools, Floats, Ints
-from thermafield.forecast.base import evenly
-from thermafield.forecast.predictors import Predictors
+from thermafield.core.arrays import Bools, Floats, Ints, evenly
+from thermafield.forecast.predictors import OWN_PREDICTORS, Predictors
 
 MEMORY_DAYS, EXTREMES_MEMORY_DAYS = 100, 250
 """A sample of this age has 1/e of its first weight. There is only one extreme a night to learn from."""
@@ -28,6 +27,8 @@ _OUTLIER_BY_HOURS_AHEAD = ((0.5, 3), (6, 3))
 _PILOT_SAMPLES = 1500
 _SAMPLES_AT_ONCE = 3000
 _LEFT_OUT = 1e12
+_BACKLOG = np.timedelta64(4, "D")
+"""In a backtest, new samples join the stored sums once so many have come."""
 
 
 @dataclass(frozen=True)
@@ -89,7 +90,7 @@ class Regression:
         return replace(self, moments=moments, until=now)
 
     def at(self, predictors: Predictors, origin: int, unknown: Bools) -> Floats:
-        """(output, predictor) coefficients for one origin, having also learnt from all between training and it.
+        """`_both` sets of coefficients for one origin, having also learnt from all between training and it.
 
         The `unknown` predictors are left out of the regression, so the others take their place.
         """
@@ -103,11 +104,11 @@ class Regression:
             weights = weights[close] * _fading(predictors, now - past.times[rows[close]])
             samples = self._weighted(predictors, rows[close], columns[close], origin, weights)
             moments += samples @ samples.transpose(0, 2, 1)
-        return solve_ridge(moments, np.where(unknown, _LEFT_OUT, self.penalty))
+        return _both(moments, np.where(unknown, _LEFT_OUT, self.penalty))
 
     def at_hours(self, hours: Floats) -> Floats:
-        """(hour, output, predictor) coefficients from what has been learnt so far."""
-        return np.array([solve_ridge(self._around(near), self.penalty) for near in _closeness(hours)])
+        """For each hour, `_both` sets of coefficients from what has been learnt so far."""
+        return np.array([_both(self._around(near), self.penalty) for near in _closeness(hours)])
 
     def arrays(self) -> dict[str, NDArray[Any]]:
         return {field.name: getattr(self, field.name) for field in fields(self)}
@@ -135,44 +136,69 @@ class Regression:
         return int(np.searchsorted(predictors.past.times, self.until[0], side="right"))
 
 
-class Walk(NamedTuple):
-    regression: Regression
-    """Which has learnt from the whole record."""
-    made: Floats
-    """(origin, output) forecasts."""
-    at_knots: Floats
-    """(knot, row) further forecasts of the first column."""
+class Regressed(NamedTuple):
+    """Forecasts in °C."""
+
+    informed: Floats
+    """From all that is known."""
+    plain: Floats
+    """From the series' own past alone."""
 
 
-def walk(predictors: Predictors, origins: Ints, columns: Ints, rows: Ints, quick: bool) -> Walk:
-    """Goes through the record, forecasting from the `origins` and `rows` of each stretch before learning from it."""
-    past, outputs, regression = predictors.past, predictors.outputs, Regression.blank(predictors)
-    made = np.full((len(origins), outputs.interpolation.shape[1]), np.nan)
-    at_knots = np.full((len(outputs.knots), len(rows)), np.nan)
-    growth, longest, hours_apart = (0.8, 60, 2) if quick else (0.2, 12, 1)
+def walk(predictors: Predictors, origins: Ints, columns: Ints, quick: bool) -> tuple[Regression, Regressed]:
+    """Learns the whole record, stretch by stretch, and first makes each stretch's (origin, output) forecasts."""
+    past, regression = predictors.past, Regression.blank(predictors)
+    made = np.full((2, len(origins), predictors.outputs.count), np.nan)
+    growth, longest_days, hours_apart = (0.8, 60, 2) if quick else (0.2, 12, 1)
     slots = (past.hour // hours_apart).astype(int)
     start = int(origins[0])
     while start < len(past):
-        end = start + round(np.clip(growth * start, past.per_day, longest * past.per_day))
+        end = start + round(np.clip(growth * start, past.per_day, longest_days * past.per_day))
         regression = regression.learnt(predictors, start)
         due = (start <= origins) & (origins < end) & (origins >= predictors.ready_from[columns])
-        extra = (start <= rows) & (rows < end)
         if due.any():
             hourly = regression.at_hours(np.arange(hours_apart / 2, 24, hours_apart))
-            design = predictors.design(origins[due], columns[due], np.arange(1, outputs.leads + 1))
-            between = outputs.interpolation.T.astype(np.float32)
-            made[due] = applied(between @ hourly[slots[origins[due]]], *design).T
-            design = predictors.design(rows[extra], 0 * rows[extra], outputs.knots)
-            at_knots[:, extra] = applied(hourly[slots[rows[extra]]], *design)[: len(outputs.knots)]
+            design, guess = predictors.design_of_all(origins[due], columns[due])
+            made[:, due] = _applied(predictors, hourly[slots[origins[due]]], design, guess).swapaxes(1, 2)
         start = end
-    return Walk(regression.learnt(predictors, len(past) - 1), made, at_knots)
+    return regression.learnt(predictors, len(past) - 1), Regressed(*made)
 
 
-def applied(coefficients: Floats, design: Floats, guess: Floats) -> Floats:
-    """(output, sample) forecasts, from coefficients as (sample or 1, output, predictor). Unknowns count for nothing."""
+def regress(regression: Regression, predictors: Predictors, origins: Ints) -> Regressed:
+    """(origin, output, column) forecasts, for each of which the regression has learnt on up to its origin."""
+    past, outputs, columns = predictors.past, predictors.outputs, np.arange(len(predictors.ready_from))
+    made = np.empty((2, len(origins), outputs.count, len(columns)))
+    order = np.argsort(origins)
+    for index in order:
+        origin = int(origins[index])
+        unlearnt = past.times[origin] - regression.until[0] - outputs.leads * past.step
+        if index != order[-1] and unlearnt > _BACKLOG:
+            regression = regression.learnt(predictors, origin)
+        design, guess = predictors.design_of_all(np.full(len(columns), origin), columns)
+        coefficients = regression.at(predictors, origin, unknown=np.isnan(design[outputs.modelled, :-1, 0]))
+        forecasts = _applied(predictors, coefficients[None], design, guess)
+        made[:, index] = np.where(origin >= predictors.ready_from, forecasts, np.nan)
+    return Regressed(*made)
+
+
+def _applied(predictors: Predictors, coefficients: Floats, design: Floats, guess: Floats) -> Floats:
+    """(2, output, sample) forecasts, from `_both` sets for each sample or for all. Unknowns count for nothing."""
+    at_every_lead = predictors.outputs.interpolation.T.astype(np.float32) @ coefficients
     known = np.where(np.isnan(design[:, :-1]), 0, design[:, :-1])
-    made: Floats = guess + np.einsum("sop,ops->os", coefficients, known)
+    made: Floats = guess + np.einsum("sbop,ops->bos", at_every_lead, known)
     return made
+
+
+def _both(moments: Floats, penalty: Floats) -> Floats:
+    """(2, output, predictor) the coefficients of an informed and of a plain regression."""
+    informed = solve_ridge(moments, penalty)
+    constant = penalty.shape[-1] - 1
+    if constant == OWN_PREDICTORS:
+        return np.array([informed, informed])
+    own, plain = np.r_[:OWN_PREDICTORS, constant], np.zeros_like(informed)
+    with_target = np.append(own, constant + 1)
+    plain[:, own] = solve_ridge(moments[:, with_target][..., with_target], penalty[:, own])
+    return np.array([informed, plain])
 
 
 def pilot_samples(predictors: Predictors) -> tuple[Ints, Floats, Bools]:

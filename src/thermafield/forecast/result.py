@@ -10,10 +10,11 @@ import xarray as xr
 
 from thermafield.core.arrays import Floats, Ints, Times
 from thermafield.core.errors import InputError
-from thermafield.core.schema import AXES, sensor_names, with_notes
+from thermafield.core.schema import AXES, site_and_zone, with_notes
+from thermafield.core.wording import listed
 from thermafield.forecast.calibration import QUANTILES, Calibration
-from thermafield.forecast.leads import span_text, with_extremes
-from thermafield.forecast.past import Past
+from thermafield.forecast.leads import EXTREMES, PATH, span_text, with_extremes
+from thermafield.forecast.past import Past, columns_of
 
 OLD_READING = pd.Timedelta("1h")
 _NORMAL = np.array([NormalDist().inv_cdf(level) for level in QUANTILES])[:, None, None, None]
@@ -35,7 +36,7 @@ class Forecasts:
     @property
     def paths(self) -> Floats:
         """(origin, lead, sensor) °C."""
-        return self.outputs[:, :-2]
+        return self.outputs[:, PATH]
 
     @property
     def leads(self) -> Ints:
@@ -68,10 +69,10 @@ class Forecasts:
         if self.drift.any():
             median = every[QUANTILES.index(0.5)]
             every = median + np.sign(_NORMAL) * np.hypot(every - median, _NORMAL * self.drift[:, None])
-        paths, extremes = every[:, :, : len(self.leads)], every[:, :, -2:]
+        paths, extremes = every[:, :, : len(self.leads)], every[:, :, EXTREMES]
         if self._shortened:
             origins, _, sensors = map(range, self.outputs.shape)
-            drawn = [[self.draws(index, sensor)[:, -2:] for sensor in sensors] for index in origins]
+            drawn = [[self.draws(index, sensor)[:, EXTREMES] for sensor in sensors] for index in origins]
             extremes = np.quantile(drawn, QUANTILES, axis=2).swapaxes(2, 3)
         # The lowest of several values lies below each of them, in every quantile.
         lowest = np.minimum(extremes[:, :, 0], paths.min(axis=2))
@@ -110,16 +111,16 @@ class Forecasts:
         return self._labelled(readings, variables, origin=self.past.times[self.origins], lead=leads)
 
     def _labelled(self, readings: xr.Dataset, variables: dict[str, Any], **axes: Any) -> xr.Dataset:
-        columns = {name: column for column, name in enumerate(sensor_names(readings))}
-        chosen = np.array([columns.get(name, -1) for name in self.past.sensors])
+        chosen = columns_of(readings, self.past.sensors)
         places = {
             name: ("sensor", np.where(chosen >= 0, variable.values[chosen], np.nan), variable.attrs)
             for name in (*AXES, "accuracy")
             for variable in [readings.variables[name]]
         }
         coordinates = axes | {"quantile": list(QUANTILES), "sensor": np.array(self.past.sensors, object)} | places
-        kept = {name: readings.attrs[name] for name in ("site", "timezone") if name in readings.attrs}
-        return with_notes(xr.Dataset(variables, coordinates, kept | {"model": self.model}), self.notes)
+        return with_notes(
+            xr.Dataset(variables, coordinates, site_and_zone(readings) | {"model": self.model}), self.notes
+        )
 
     def _silences(self) -> list[str]:
         sensors = np.array(self.past.sensors)
@@ -132,9 +133,9 @@ class Forecasts:
                 span_text(int(rows) * self.past.step) for rows in (silence[old].min(), silence[old].max())
             )
             notes.append(
-                f"The last usable reading of {', '.join(sensors[old])} is {' to '.join(ages)} older than the start "
-                "of the forecast, which is less sure there."
+                f"The last usable reading of {listed(sensors[old], 6)} is {' to '.join(ages)} older than the start "
+                "of the forecast, so its intervals are wider."
             )
         if gone.any():
-            notes.append(f"There is no forecast for {', '.join(sensors[gone])}: no recent reading is usable.")
+            notes.append(f"There is no forecast for {listed(sensors[gone], 6)}: no recent reading is usable.")
         return notes
