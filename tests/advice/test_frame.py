@@ -34,3 +34,10 @@ def test_without_a_model_it_answers_for_the_sensors_that_report(make_site):
 def test_draws_keep_their_rank_from_frame_to_frame(readings, model):
     draws = [frame_extreme(readings, model, row).draws for row in (4, 5)]
     assert np.corrcoef(draws)[0, 1] > 0.9
+
+
+@pytest.mark.filterwarnings("error::RuntimeWarning")
+def test_a_map_from_one_working_sensor_gives_its_reading(make_site, floor):
+    readings = make_site([0, np.nan], floor[:2], swing=0, mean=9)
+    found = frame_extreme(readings, tf.reconstructor("auto").fit(readings))
+    assert found.temperature.value == pytest.approx(9, abs=0.5)

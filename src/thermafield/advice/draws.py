@@ -33,8 +33,9 @@ class Simulator:
     def __init__(self, surface: Surface, readings: xr.Dataset, points: Floats | None) -> None:
         """`points` are the surface's, or None where it is the sensors themselves."""
         self._surface, self._is_map = surface, points is not None
-        kriged = isinstance(surface, KrigedSurface) and points is not None
-        self._patches = _Patches(surface, readings, points) if kriged else None
+        self._patches = None
+        if isinstance(surface, KrigedSurface) and points is not None and len(surface.system.at) > 1:
+            self._patches = _Patches(surface, readings, points)
         self._latest: tuple[int, Floats, Floats] | None = None
 
     def extremes(self, lowest: Floats, sign: int, rows: Rows, peak: int) -> tuple[Floats, Ints]:
@@ -57,7 +58,7 @@ class Simulator:
         simulated = errors.take(rivals, axis=1)
         if self._patches:
             simulated *= size
-            simulated += self._patches.resampled(misses, rivals)
+            simulated += self._patches.resampled(misses, sign, rivals)
         if self._is_map:
             simulated *= _doubt_about_size()
         simulated += expected[rivals].astype(np.float32)
@@ -104,10 +105,6 @@ class _Patches:
         values = sign * self._frames.values[rows].astype(np.float32)
         without_itself = values - (values - values.mean(axis=1, keepdims=True)) @ self._residual_weights
         misses: Floats = (np.fmin.reduce(values) - np.fmin.reduce(without_itself)) / self._left_out_std
-        if sign == COLD and len(misses) > 1:
-            # Sun does heat single places, but cold air spreads. One odd sensor must not put frost all over the crop.
-            odd = 1 + len(misses) // 100
-            return np.maximum(misses, np.partition(misses, odd)[odd])
         return misses
 
     def size_of_errors(self, misses: Floats, row: int) -> float:
@@ -115,8 +112,12 @@ class _Patches:
         excess = misses.var() / max(self._frames.scale[row] ** 2, 1e-12)
         return float(np.sqrt(np.average([excess, 1.0], weights=[len(misses), _FITTED_SIZE_WEIGHT])))
 
-    def resampled(self, misses: Floats, points: Ints) -> Floats:
-        """(draw, point) °C."""
+    def resampled(self, misses: Floats, sign: int, points: Ints) -> Floats:
+        """(draw, point) °C, times `sign`."""
+        if sign == COLD:
+            # Sun does heat single places, but cold air spreads. One odd sensor must not put frost all over the crop.
+            odd = 1 + len(misses) // 100
+            misses = np.maximum(misses, np.partition(misses, odd)[odd])
         patches, patch_of_point = np.unique(self._patch_of_point[points], return_inverse=True)
         departures = misses.astype(np.float32)[self._picked_sensors[:, patches]].take(patch_of_point, axis=1)
         departures *= self.std[points]

@@ -30,7 +30,7 @@ class Vapour:
 
     def __init__(self, readings: xr.Dataset) -> None:
         self._measured = measured_vapour(readings)
-        hygrometers = np.isfinite(self._measured).any(axis=0)
+        hygrometers = np.asarray(np.isfinite(self._measured).any(axis=0))
         if not hygrometers.any():
             raise InputError(
                 "There is no usable humidity reading from a sensor that also gives the temperature.",
@@ -66,7 +66,8 @@ class Vapour:
         """kPa at all times, in a shape that broadcasts against `like`, which `field_of` gave for temperature."""
         if self._model is None:
             return np.expand_dims(self.mean.astype(like.dtype), tuple(range(1, like.ndim)))
-        return field_of(self._model, self._as_temperature)["temperature"].to_numpy() / _HECTO
+        pressure: Floats = field_of(self._model, self._as_temperature)["temperature"].to_numpy() / _HECTO
+        return pressure
 
 
 def measured_vapour(readings: xr.Dataset) -> Floats:

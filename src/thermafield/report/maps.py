@@ -138,7 +138,8 @@ class View:
 
     def _placed(self, marks: Sequence[Mark]) -> list[tuple[Mark, float, float, str]]:
         """Each visible mark, its per cent from the left and top, and the classes that say where its text goes."""
-        placed, texts = [], []
+        placed = []
+        texts: list[Floats] = []
         for mark in marks:
             left, top = (self.percent(axis, mark.point[axis]) for axis in (self.right, self.up))
             if -1 <= left <= 101 and -1 <= top <= 101:

@@ -66,9 +66,8 @@ def _history(readings: xr.Dataset, values: Floats, flags: Ints, display: Tempera
     rows, series = lows_and_highs(values, most)
     seconds = local_times(readings).as_unit("s").astype(np.int64).to_numpy()
     recorded = readings["temperature"].transpose("time", "sensor").to_numpy()
-    flagged = [np.flatnonzero(column) for column in flags.T]
     room = np.clip(_MOST_FLAGS // max(1, flags.any(axis=0).sum()), *_FLAGS_PER_SENSOR)
-    flagged = [evenly(some, room) for some in flagged]
+    flagged = [evenly(np.flatnonzero(column), room) for column in flags.T]
     return {
         "seconds": seconds[rows],
         "series": packed(display.level(series.T)),
