@@ -9,6 +9,7 @@ import pytest
 import thermafield as tf
 from thermafield.advice.field_ahead import field_ahead
 from thermafield.advice.outlook import outlook
+from thermafield.core.flags import Flag
 from thermafield.core.schema import site_attribute
 from thermafield.core.site import House, Site
 from thermafield.core.units import TemperatureDisplay
@@ -74,6 +75,13 @@ def test_a_removed_sensor_still_counts(house, afternoon):
     assert (found.place, found.sensor) == ("the north-east corner", "s2")
     assert found.lowest == pytest.approx(outlook(afternoon).lowest, abs=0.7)
     assert never_seen.lowest > found.lowest + 1
+
+
+def test_a_sensor_set_aside_only_in_hindsight_is_left_off_the_map(afternoon):
+    readings = tf.check(afternoon)
+    readings["flag"].loc[:, "s0"] = Flag.CLOCK
+    assert outlook(readings).place == "the north-east corner"
+    assert field_ahead(readings, spacing=(15, 4, 1))["temperature"].notnull().all()
 
 
 def test_with_no_positions_it_is_about_the_coldest_sensor(afternoon, model):

@@ -1,14 +1,14 @@
 import base64
+import io
 import json
 import re
-import struct
-import zlib
 
 import numpy as np
 import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from PIL import Image
 
 from thermafield.core.geometry import Grid
 from thermafield.core.site import House
@@ -69,15 +69,10 @@ def test_ticks_are_few_and_in_range(low, span, most):
 def test_a_picture_is_a_png_of_the_legends_colours():
     shading = Shading.between(0.3, 9.2, TEMPERATURE, "°C", steps=10)
     png = base64.b64decode(shading.picture(shading.indices(np.array([[-5, 2.5, 99, np.nan]]))).partition(",")[2])
-    chunks, at = {}, 8
-    while at < len(png):
-        length, kind = struct.unpack_from(">I4s", png, at)
-        chunks[kind], at = png[at + 8 : at + 8 + length], at + length + 12
-    *pixels, blank = zlib.decompress(chunks[b"IDAT"])[1:]
-    palette = np.frombuffer(chunks[b"PLTE"], np.uint8).reshape(-1, 3)
+    [[*pixels, blank]] = np.array(Image.open(io.BytesIO(png)).convert("RGBA"))
     assert (shading.low, shading.step, shading.count) == (0, 1, 10)
-    np.testing.assert_array_equal(palette[pixels], shading.colours[[0, 2, 9]])
-    assert chunks[b"tRNS"][blank] == 0
+    np.testing.assert_array_equal(pixels, np.c_[shading.colours[[0, 2, 9]], [255] * 3])
+    assert blank[3] == 0
 
 
 @pytest.mark.parametrize(("y_side", "top"), [("left", 4), ("right", 0)])

@@ -132,13 +132,6 @@ def test_a_frost_ahead_is_on_the_first_screen(tmp_path):
     assert "Chance of frost" in words_of(tmp_path / "page.html").partition("Each night’s lowest")[0]
 
 
-def test_a_sensor_that_failed_long_ago_does_not_cost_the_forecast(monkeypatch):
-    monkeypatch.setattr("thermafield.report.findings._QUICK_RECORD", pd.Timedelta("4D"))
-    readings = site([(np.nan,) * 3] * 4, frames=24 * 8, step="1h")
-    readings["temperature"][24 * 3 :, 0] = -127.0
-    assert investigate(readings).outlook is not None
-
-
 def test_a_long_record_is_thinned_to_round_times_and_keeps_its_extremes(monkeypatch):
     monkeypatch.setattr("thermafield.report.film.MOST_FRAMES", 100)
     findings = investigate(site(PLAN, frames=700, step="5min"))

@@ -11,41 +11,59 @@ from thermafield.core.schema import notes_of, sensor_names, with_notes
 from thermafield.field.base import Reconstructor
 from thermafield.forecast.ahead import Ahead
 from thermafield.forecast.base import Forecaster
+from thermafield.forecast.registry import forecaster
 from thermafield.forecast.result import Forecasts
 from thermafield.geostat.calibration import Z90
+from thermafield.quality.checks import checked, usable
 
-GONE_AFTER = pd.Timedelta("3h")
+_GONE_AFTER = pd.Timedelta("3h")
 """A sensor that has been silent this much longer than the others is estimated from their forecasts."""
 _RUN_UP = pd.Timedelta("12h")
 
 
 def field_ahead(
     readings: xr.Dataset,
-    model: Forecaster,
+    model: Forecaster | None = None,
     spacing: Spacing = None,
     ahead: Ahead | None = None,
     reconstructor: Reconstructor | str = "auto",
 ) -> xr.Dataset:
-    """`temperature` and `std` as (time, z, y, x) over a fitted forecaster's horizon. `std` has both models' errors."""
+    """`temperature` and `std` as (time, z, y, x) over a forecaster's horizon. `std` has both models' errors.
+
+    With no fitted `model`, `auto` is fitted for its default horizon.
+    """
+    model = model or forecaster().fit(readings, ahead=ahead)
     made = model.latest(readings, ahead)
     forecast = made.as_prediction(readings)
-    field = fitted(reconstructor, readings).grid(forecast_frames(readings, made), spacing)
-    field = field.isel(time=slice(-model.leads, None))
+    mapper, frames = ready_to_map(readings, made, reconstructor)
+    field = mapper.grid(frames, spacing).isel(time=slice(-model.leads, None))
     low, high = forecast["quantiles"].sel(quantile=[0.05, 0.95]).to_numpy()
     unsure = xr.DataArray(mean_of_known(high - low) / (2 * Z90), dims="time").astype(field["std"].dtype)
     field["std"] = field["std"].copy(data=np.hypot(field["std"], unsure))
     return with_notes(field.assign_attrs(model=made.model), notes_of(forecast))
 
 
-def forecast_frames(readings: xr.Dataset, made: Forecasts) -> xr.Dataset:
+def ready_to_map(
+    readings: xr.Dataset, made: Forecasts, method: Reconstructor | str
+) -> tuple[Reconstructor, xr.Dataset]:
+    """A fitted reconstructor, and the forecast in the form of readings for it."""
+    frames = _as_readings(readings, made)
+    if isinstance(method, str):
+        # A forecast's checks cannot look ahead, so it may use a sensor that the map's checks set aside altogether.
+        readings = checked(readings)
+        frames["temperature"].values[:, np.isnan(usable(readings)).all(axis=0)] = np.nan
+    return fitted(method, readings), frames
+
+
+def _as_readings(readings: xr.Dataset, made: Forecasts) -> xr.Dataset:
     """The last hours, and then the forecast as if it were checked readings. Sensors that are gone have neither."""
     past, origin = made.past, int(made.origins[0])
     silence = past.silence(made.origins)[0]
-    paths = np.where(silence - silence.min() > GONE_AFTER / past.step, np.nan, made.paths[0])
+    paths = np.where(silence - silence.min() > _GONE_AFTER / past.step, np.nan, made.paths[0])
     recent = slice(max(0, origin + 1 - past.rows_in(_RUN_UP)), origin + 1)
     times = np.concatenate([past.times[recent], made.times(0)])
     table = pd.DataFrame(np.vstack([past.observed[recent], paths]), columns=past.sensors)
-    values = table.reindex(columns=sensor_names(readings)).to_numpy()
+    values = table.reindex(columns=sensor_names(readings)).to_numpy(copy=True)
     return (
         readings.drop_dims("time")
         .drop_vars("offset", errors="ignore")

@@ -8,9 +8,9 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
-from thermafield.advice.field_ahead import forecast_frames
+from thermafield.advice.field_ahead import ready_to_map
 from thermafield.advice.frame import frame_extreme
-from thermafield.advice.measured import Measured, fitted
+from thermafield.advice.measured import Measured
 from thermafield.advice.places import Interval, Place, sensor_place
 from thermafield.advice.wording import per_cent
 from thermafield.core.arrays import Floats
@@ -24,14 +24,14 @@ from thermafield.forecast.ahead import Ahead
 from thermafield.forecast.base import Forecaster
 from thermafield.forecast.calibration import QUANTILE_NAMES, QUANTILES
 from thermafield.forecast.frost import frost_risk
-from thermafield.forecast.leads import Span, leads_in, parse_span, span_text
+from thermafield.forecast.leads import HIGHEST, LOWEST, PATH, Span, leads_in, parse_span, span_text
 from thermafield.forecast.past import DAY
 from thermafield.forecast.registry import forecaster
 from thermafield.forecast.result import OLD_READING, Forecasts
 
-MORNING = pd.Timedelta("9h")
-_NIGHT_IS_OVER = 7
-SHORTEST_DEFAULT = pd.Timedelta("12h")
+_NIGHT_IS_OVER, _MORNING, _NOON, _EVENING = 7, 9, 12, 18
+"""Hours on the site's clock."""
+_SHORTEST_DEFAULT = pd.Timedelta("12h")
 _WORTH_A_TIME = 0.05
 _LIKELY = 0.3
 
@@ -88,7 +88,8 @@ class Outlook(Shown):
 
     def sentences(self, display: TemperatureDisplay = CELSIUS) -> list[str]:
         """`sentence`, after the warning if there is one, and before a word on heat if that is likely."""
-        said = [f"{'Frost' if self.threshold <= 0 else 'Cold'} warning. " * self.warn + self.sentence(display)]
+        warning = "Frost warning. " if self.threshold <= 0 else "Cold warning. "
+        said = [warning + self.sentence(display) if self.warn else self.sentence(display)]
         if self.heat_chance >= _LIKELY:
             said.append(
                 f"The warmest sensor will reach about {display.level_text(self.highest)}. "
@@ -108,8 +109,10 @@ class Outlook(Shown):
         if self.outdated or days > 1:
             return f"On {at.day} {at:%B %Y}"
         if days == 1:
-            return "Tonight" if at.hour < 9 else "Tomorrow"
-        return "Tonight" if at.hour >= 18 else "This morning" if at.hour < 12 else "Today"
+            return "Tonight" if at.hour < _MORNING else "Tomorrow"
+        if at.hour >= _EVENING:
+            return "Tonight"
+        return "This morning" if at.hour < _NOON else "Today"
 
 
 def outlook(
@@ -126,6 +129,8 @@ def outlook(
     With no fitted `model`, `auto` is fitted for `horizon`, by default through the next morning. A fitted model's
     forecast is cut to `horizon` if that is shorter. `below` is by default the site's frost threshold.
     Given the time `now`, the outlook says if the readings are old.
+
+    The result has the `place`, its `lowest` temperature, the `chance` of frost, whether to `warn`, and `sentences()`.
     """
     limits = site_of(readings).thresholds
     threshold = limits.frost if below is None else below
@@ -137,7 +142,7 @@ def outlook(
     forecast = made.as_prediction(readings)
     place, path, draws = _coldest(readings, made, reconstructor)
     risk, lowest = frost_risk(draws, model.step, threshold), _lowest(draws)
-    warmest = made.draws(0, int(np.nanargmax(made.outputs[0, -1])))[:, -1]
+    warmest = made.draws(0, int(np.nanargmax(made.outputs[0, HIGHEST])))[:, HIGHEST]
     times, origin = forecast["time"].to_numpy(), made.past.times[made.origins[0]]
     age = _age(readings, made, now)
     outdated = age > max(OLD_READING, 2 * model.step)
@@ -149,6 +154,9 @@ def outlook(
     if path.argmin() == len(path) - 1 and len(path) > 1:
         notes.append("It will still be getting colder when the horizon ends, so a longer one may show a lower minimum.")
     bands = dict(zip(QUANTILE_NAMES, _bands(draws, made), strict=True))
+    crossing_at = None
+    if risk.crossing and risk.chance >= _WORTH_A_TIME:
+        crossing_at = iso_time(readings, times[risk.crossing - 1])
     return Outlook(
         model=made.model,
         origin=iso_time(readings, origin),
@@ -163,9 +171,7 @@ def outlook(
         threshold=threshold,
         chance=risk.chance,
         chance_soon=risk.chance_soon,
-        crossing_at=iso_time(readings, times[risk.crossing - 1])
-        if risk.crossing and risk.chance >= _WORTH_A_TIME
-        else None,
+        crossing_at=crossing_at,
         warn=risk.warn,
         highest=float(np.median(warmest)),
         heat_threshold=limits.heat,
@@ -180,8 +186,10 @@ def outlook(
 def through_the_morning(readings: xr.Dataset) -> pd.Timedelta:
     """Whole hours from the last row to 09:00, and twelve at least. From 07:00 on, it is the next day's 09:00."""
     last = local_times(readings, readings.variables["time"].values[-1:])[0]
-    to_morning = last.normalize() + MORNING - last + DAY * int(last.hour >= _NIGHT_IS_OVER)
-    return max(to_morning.ceil("h"), SHORTEST_DEFAULT)
+    morning = last.normalize() + pd.Timedelta(hours=_MORNING)
+    if last.hour >= _NIGHT_IS_OVER:
+        morning += DAY
+    return max((morning - last).ceil("h"), _SHORTEST_DEFAULT)
 
 
 def _coldest(readings: xr.Dataset, made: Forecasts, method: Reconstructor | str) -> tuple[Place, Floats, Floats]:
@@ -189,11 +197,12 @@ def _coldest(readings: xr.Dataset, made: Forecasts, method: Reconstructor | str)
     paths = made.paths[0]
     lead, sensor = map(int, np.unravel_index(np.nanargmin(paths), paths.shape))
     if readings.sizes["sensor"] == 1:
-        return sensor_place(readings, 0), paths[:, sensor], made.draws(0, sensor)
-    model, frames = fitted(method, readings), forecast_frames(readings, made)
+        return _at_sensor(readings, made, sensor)
+    model, frames = ready_to_map(readings, made, method)
     rows = np.arange(frames.sizes["time"])[-len(paths) :]
     coldest = frame_extreme(frames, model, int(rows[lead]))
-    assert coldest is not None
+    if coldest is None:
+        return _at_sensor(readings, made, sensor)
     place = coldest.place
     column = sensor_names(frames).index(place.sensor)
     if place.name == sensor_place(frames, column).name:
@@ -203,18 +212,23 @@ def _coldest(readings: xr.Dataset, made: Forecasts, method: Reconstructor | str)
     if place.sensor in made.past.sensors and np.isfinite(frames["temperature"].values[-1, column]):
         sensor = made.past.sensors.index(place.sensor)
     draws = made.draws(0, sensor)
-    draws[:, :-2] += path - paths[:, sensor]
-    draws[:, -2] += path.min() - paths[:, sensor].min()
+    draws[:, PATH] += path - paths[:, sensor]
+    draws[:, LOWEST] += path.min() - paths[:, sensor].min()
     # Some place that the map cannot see is likely to be colder still.
     unseen = coldest.draws - path[lead]
     return place, path + np.median(unseen), draws + np.resize(unseen, len(draws))[:, None]
+
+
+def _at_sensor(readings: xr.Dataset, made: Forecasts, sensor: int) -> tuple[Place, Floats, Floats]:
+    place = sensor_place(readings, sensor_names(readings).index(made.past.sensors[sensor]))
+    return place, made.paths[0, :, sensor], made.draws(0, sensor)
 
 
 def _bands(draws: Floats, made: Forecasts) -> Floats:
     """(quantile, lead), as smooth as those at the sensors."""
     knots, leads = made.calibration.outputs.knots, made.leads
     knots = np.append(knots[knots < leads[-1]], leads[-1])
-    middle = draws[:, :-2].mean(axis=0)
+    middle = draws[:, PATH].mean(axis=0)
     offsets = np.quantile(draws[:, knots - 1], QUANTILES, axis=0) - middle[knots - 1]
     smooth: Floats = middle + np.array([np.interp(leads, knots, offset) for offset in offsets])
     return smooth
@@ -223,7 +237,7 @@ def _bands(draws: Floats, made: Forecasts) -> Floats:
 def _lowest(draws: Floats) -> Interval:
     """The minimum, which in no quantile lies above the value at any one time."""
     ranked = np.sort(draws, axis=0)
-    return Interval.of_draws(ranked[:, :-1].min(axis=1))
+    return Interval.of_draws(ranked[:, :HIGHEST].min(axis=1))
 
 
 def _age(readings: xr.Dataset, made: Forecasts, now: datetime | None) -> pd.Timedelta:

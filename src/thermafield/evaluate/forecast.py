@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
-from thermafield.core.arrays import Ints, evenly
+from thermafield.core.arrays import Bools, Ints, evenly
 from thermafield.core.clock import step_of
 from thermafield.core.errors import InputError
 from thermafield.core.progress import track
@@ -91,7 +91,12 @@ def evaluate_forecast(
         kinds, basis = np.full((len(rows), len(scored)), ""), error.problem
     threshold = site_of(readings).thresholds.frost if below is None else below
     nights = Nights.of(readings, values, first, threshold, most_nights)
-    overall, by_weather = (pd.DataFrame(_scores(backtests, scored, each)) for each in (None, kinds))
+    overall = pd.DataFrame(_scores(backtests, scored, np.ones(kinds.shape, bool)))
+    by_weather = pd.DataFrame(
+        row | {"weather": kind}
+        for kind in sorted(set(kinds.ravel().tolist()) - {""})
+        for row in _scores(backtests, scored, kinds == kind)
+    )
     return ForecastEvaluation(
         by_lead=overall,
         by_weather=by_weather.reindex(columns=["model", "weather", *overall.columns[1:]]),
@@ -139,18 +144,16 @@ def _fit_all(
     return fitted, pd.DataFrame(timing), notes
 
 
-def _scores(backtests: Mapping[str, xr.Dataset], leads: Ints, kinds: np.ndarray | None) -> Iterator[dict[str, Any]]:
-    """A row for each model and lead and, given the (origin, lead) kinds of weather, for each kind."""
-    for kind in [None] if kinds is None else sorted(set(kinds.ravel().tolist()) - {""}):
-        for label, backtest in backtests.items():
-            estimate, truth, bands = (backtest[name].to_numpy() for name in ("temperature", "observed", "quantiles"))
-            for index, lead in enumerate(leads):
-                due = (slice(None) if kinds is None else kinds[:, index] == kind, lead - 1)
-                minutes = backtest["lead"].to_numpy()[lead - 1] / np.timedelta64(1, "m")
-                yield {
-                    "model": label,
-                    **({"weather": kind} if kind else {}),
-                    "lead_minutes": int(minutes) if minutes.is_integer() else float(minutes),
-                    **scores(estimate[due], truth[due]),
-                    "coverage": coverage(bands[0][due], bands[-1][due], truth[due]),
-                }
+def _scores(backtests: Mapping[str, xr.Dataset], leads: Ints, counted: Bools) -> Iterator[dict[str, Any]]:
+    """A row for each model and lead, over the forecasts that the (origin, lead) mask counts."""
+    for label, backtest in backtests.items():
+        estimate, truth, bands = (backtest[name].to_numpy() for name in ("temperature", "observed", "quantiles"))
+        for lead, origins in zip(leads, counted.T, strict=True):
+            due = (origins, lead - 1)
+            minutes = backtest["lead"].to_numpy()[lead - 1] / np.timedelta64(1, "m")
+            yield {
+                "model": label,
+                "lead_minutes": int(minutes) if minutes.is_integer() else float(minutes),
+                **scores(estimate[due], truth[due]),
+                "coverage": coverage(bands[0][due], bands[-1][due], truth[due]),
+            }

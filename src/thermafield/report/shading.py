@@ -1,12 +1,12 @@
 """From numbers to colours in steps, and from there to small pictures that need no script."""
 
 import base64
-import struct
-import zlib
+import io
 from dataclasses import dataclass
 
 import numpy as np
 from markupsafe import Markup
+from PIL import Image
 
 from thermafield.core.arrays import Floats, Ints
 from thermafield.report.colours import DIFFERENCE, INK, Scale, channels, sample
@@ -15,7 +15,7 @@ from thermafield.report.templating import render
 BLANK, MARKED, HATCH = range(3)
 """A picture's first colours: transparent, ink and grey. The steps of a shading follow."""
 _GREY = "#9aa6a2"
-_PNG_SIGNATURE = b"\x89PNG\r\n\x1a\n"
+_MOST_LEGEND_TICKS = 8
 
 
 def round_step(span: float, most: int) -> float:
@@ -77,22 +77,13 @@ class Shading:
     def picture(self, indices: Ints) -> str:
         """A PNG, as the `src` of an image, with a pixel for each (row, column) index."""
         palette = bytes((255, 255, 255, *channels(INK), *channels(_GREY))) + self.colours.tobytes()
-        rows = np.pad(indices, ((0, 0), (1, 0)))  # Each row starts with its filter's number: 0, for none.
-        chunks = {
-            b"IHDR": struct.pack(">IIBBBBB", indices.shape[1], indices.shape[0], 8, 3, 0, 0, 0),
-            b"PLTE": palette,
-            b"tRNS": b"\0",
-            b"IDAT": zlib.compress(rows.tobytes(), 3),
-            b"IEND": b"",
-        }
-        png = _PNG_SIGNATURE + b"".join(
-            struct.pack(">I", len(data)) + kind + data + struct.pack(">I", zlib.crc32(kind + data))
-            for kind, data in chunks.items()
-        )
-        return f"data:image/png;base64,{base64.b64encode(png).decode()}"
+        image, png = Image.fromarray(indices), io.BytesIO()
+        image.putpalette(palette)
+        image.save(png, "PNG", transparency=BLANK, compress_level=3)
+        return f"data:image/png;base64,{base64.b64encode(png.getvalue()).decode()}"
 
     def legend(self) -> Markup:
-        every = next((steps for steps in (1, 2, 5) if self.count <= 8 * steps), 10)
+        every = next((steps for steps in (1, 2, 5) if self.count <= _MOST_LEGEND_TICKS * steps), 10)
         first = round(self.low / self.step)
         ticks = [
             (100 * edge / self.count, number_text((first + edge) * self.step, signed=self.scale is DIFFERENCE))
