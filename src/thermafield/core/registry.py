@@ -2,18 +2,22 @@
 
 import inspect
 import pkgutil
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import Any
 
 from thermafield.core.errors import InputError, did_you_mean
 from thermafield.core.wording import listed
 
 
+def require_among(choices: Collection[str], name: str, family: str) -> None:
+    if name not in choices:
+        remedy = f"{did_you_mean(name, choices)} The choices are {', '.join(choices)}."
+        raise InputError(f"There is no {family} called {name!r}.", remedy.strip())
+
+
 def look_up(homes: Mapping[str, str], name: str, family: str) -> Any:
     """The object that `homes` lists under `name`, as "package.module:Object"."""
-    if name not in homes:
-        remedy = f"{did_you_mean(name, homes)} The choices are {', '.join(homes)}."
-        raise InputError(f"There is no {family} called {name!r}.", remedy.strip())
+    require_among(homes, name, family)
     return pkgutil.resolve_name(homes[name])
 
 

@@ -4,7 +4,8 @@ from typing import Any, Self
 
 from pydantic import Field, ValidationError
 
-from thermafield.core.errors import InputError, did_you_mean
+from thermafield.core.errors import InputError
+from thermafield.core.registry import require_among
 from thermafield.core.settings import Settings
 from thermafield.timeseries.scaling import ScalingKind
 
@@ -14,9 +15,7 @@ VERTICAL_MODELS = (*BASELINES, *NETWORKS)
 
 
 def require_known(name: str) -> None:
-    if name not in VERTICAL_MODELS:
-        remedy = f"{did_you_mean(name, VERTICAL_MODELS)} The choices are {', '.join(VERTICAL_MODELS)}."
-        raise InputError(f"There is no vertical model called {name!r}.", remedy.strip())
+    require_among(VERTICAL_MODELS, name, "vertical model")
 
 
 class VerticalSettings(Settings):
