@@ -53,10 +53,9 @@ class Measured(Surface):
     @classmethod
     def of(cls, readings: xr.Dataset, model: Reconstructor | None, only: Bools | None = None) -> Self:
         """With `only`, the other sensors are left blank."""
-        values, noise = usable(readings), np.sqrt(sensor_noise(readings))
-        filler = model if np.isnan(values).any() else None
-        if filler:
-            values = filler.filled_values(readings)
+        filler = model if model and np.isnan(usable(readings)).any() else None
+        values = filler.filled_values(readings) if filler else usable(readings)
+        noise = np.sqrt(sensor_noise(readings))
         if only is not None:
             values[:, ~only] = np.nan
 

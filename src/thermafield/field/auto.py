@@ -79,8 +79,9 @@ class Auto(Reconstructor):
         readings = self._ready(readings)
         if self._history is None or sensor_names(readings) != self._names:
             return super().filled_values(readings)
-        values = usable(readings)
-        return np.where(np.isnan(values), self._complete(self._history, readings).values, values)
+        estimates, values = self._complete(self._history, readings).values, usable(readings)
+        np.copyto(values, estimates, where=np.isnan(values))
+        return values
 
     def _at_sensors(self, readings: xr.Dataset) -> tuple[Floats, Floats]:
         if self._history is None:

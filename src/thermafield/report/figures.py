@@ -114,7 +114,7 @@ def level(value: float, text: str = "") -> dict[str, Any]:
         "line": {"color": MUTED, "width": 1, "dash": "dot"},
         "label": {
             "text": label(text),
-            "textposition": "end",
+            "textposition": "start",
             "yanchor": "bottom",
             "font": {"color": MUTED, "size": 12},
         },

@@ -12,13 +12,15 @@ from thermafield.core.clock import local_times, step_of
 from thermafield.core.wording import amount
 from thermafield.report.blocks import bullets
 
-_UNBREAKABLE_SPACE = re.compile(r"(?<=\d) (?=°|%|m\b|kPa)|(?<=\b[xyz]) (?=-?\d)")
+_UNBREAKABLE_SPACE = re.compile(
+    r"(?<=\d) (?=°|%|m\b|kPa)|(?<=\b[xyz]) (?=-?\d)|(?<=\.\d) (?=to -?\d)|(?<=\.\d to) (?=-?\d)"
+)
 _TYPED = re.compile(r"`([^`]+)`")
 _MINUS = re.compile(r"(?<!\S)-(?=\d+\.\d)")
 
 
 def typeset(text: str) -> str:
-    """With real minus signs, and with each number on one line with its unit."""
+    """With real minus signs, and with each number or range on one line with its unit."""
     return _MINUS.sub("−", _UNBREAKABLE_SPACE.sub("\N{NO-BREAK SPACE}", text))
 
 

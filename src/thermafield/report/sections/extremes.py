@@ -43,7 +43,8 @@ def extremes_section(findings: Findings, display: TemperatureDisplay) -> Section
         details(f"Figures for {'each' if len(spots.sensors) > 1 else 'the'} sensor", _sensor_table(spots, display)),
         details("Figures for each height", _layer_table(spots, display)) if len(spots.layers) > 1 else None,
     ]
-    return Section("Cold and heat", blocks, f"{anywhere}Each pale bar holds the truth nine times in ten.")
+    lead = f"{anywhere}Each pale bar holds the truth nine times in ten." if len(spots.sensors) > 1 else ""
+    return Section("Cold and heat", blocks, lead)
 
 
 def _daily_chart(

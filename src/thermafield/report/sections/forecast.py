@@ -87,13 +87,14 @@ def _fan(readings: xr.Dataset, found: Outlook, display: TemperatureDisplay) -> B
             INK,
         ),
     ]
-    shapes = [level(display.level(found.threshold), display.level_text(found.threshold))]
+    in_view = found.low < found.threshold + _THRESHOLD_IN_VIEW
+    dotted = typeset(f" Dotted: {display.level_text(found.threshold)}.") if in_view else ""
     return figure(
         traces,
         y=display.symbol,
         caption=f"The last day, and the forecast for {found.place}. The night’s minimum tends to lie below the line, "
-        "since the real temperature wavers about it.",
-        layout={"shapes": shapes if found.low < found.threshold + _THRESHOLD_IN_VIEW else [], "hovermode": "x unified"},
+        f"since the real temperature wavers about it.{dotted}",
+        layout={"shapes": [level(display.level(found.threshold))] if in_view else [], "hovermode": "x unified"},
     )
 
 
