@@ -55,7 +55,7 @@ class Outlook(Shown):
     threshold: float
     chance: float
     chance_soon: float
-    """Of falling below the threshold at any time in the horizon, and within three hours."""
+    """Of falling below the threshold at any time in the horizon, and within four hours."""
     crossing_at: str | None
     warn: bool
     highest: float

@@ -27,7 +27,7 @@ MOST_DAYS = 400
 
 _SHORT_RECORD = 7 * DAY
 _MOST_VALUES = 4_000_000
-_NETWORK_SHARE_BY_DAYS_LEARNT = ((0, 10, 30, 60), (0.9, 0.8, 0.65, 0.6))
+_NETWORK_SHARE_BY_DAYS_LEARNT = ((0, 60), (0.85, 0.7))
 _PULL_LIFE = pd.Timedelta("6h")
 """The network speaks of one day. After that, its last pull on the path fades over this time."""
 

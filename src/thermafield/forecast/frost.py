@@ -8,9 +8,9 @@ import pandas as pd
 from thermafield.core.arrays import Floats
 from thermafield.forecast.leads import LOWEST, PATH
 
-SOON = pd.Timedelta("3h")
-NEARLY_SURE, LIKELY, POSSIBLE_SOON = 0.8, 0.4, 0.1
-"""A warning comes when frost is nearly sure, or when it is likely and could come soon.
+SOON = pd.Timedelta("4h")
+NEARLY_SURE, POSSIBLE_SOON = 0.8, 1 / 6
+"""A warning comes when frost is nearly sure, or when it could come soon.
 
 Most nights that look doubtful at dusk declare themselves later, so waiting for them saves most false warnings and
 still leaves hours to act.
@@ -26,7 +26,7 @@ class FrostRisk:
 
     @property
     def warn(self) -> bool:
-        return self.chance >= NEARLY_SURE or (self.chance >= LIKELY and self.chance_soon >= POSSIBLE_SOON)
+        return self.chance >= NEARLY_SURE or self.chance_soon >= POSSIBLE_SOON
 
 
 def frost_risk(draws: Floats, step: pd.Timedelta, threshold: float) -> FrostRisk:

@@ -23,7 +23,7 @@ _FADING = (0.999, 0.35, 0.1)
 _FACTOR_FADING = 0.25
 _FILLED_WEIGHT = 1e-3
 _WILDEST = 12.0
-_SAMPLE_EVERY = pd.Timedelta("15min")
+_SAMPLE_EVERY = pd.Timedelta("30min")
 _SCRAMBLER = 2_654_435_761
 """Knuth's multiplicative hash, which ties each time to a column with no pattern."""
 _TIMING_PREDICTORS = slice(3, 6)
@@ -50,7 +50,7 @@ class Predictors:
         self._day, self._hour = past.per_day, pd.Timedelta("1h") / past.step
         self._stride = max(1, _SAMPLE_EVERY // past.step)
         # An hour of readings counts the same at any step.
-        self.sample_weight = min(4.0, self._stride * past.step / _SAMPLE_EVERY)
+        self.sample_weight = min(2.0, self._stride * past.step / _SAMPLE_EVERY)
         factors_end = OWN_PREDICTORS + _FOR_EACH_FACTOR * len(inputs.factors) + _FOR_DETAIL * inputs.in_detail
         self.factor_slice = slice(OWN_PREDICTORS, factors_end)
         self.schedule_slice = slice(factors_end, factors_end + _FOR_EACH_SCHEDULE * len(inputs.schedules))

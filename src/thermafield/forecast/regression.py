@@ -18,9 +18,9 @@ MEMORY_DAYS, EXTREMES_MEMORY_DAYS = 100, 250
 
 _HOURS = np.arange(24) + 0.5
 _HOUR_WIDTH, _HOUR_REACH = 1.4, 2.5
-_PENALTY_BY_HOURS_AHEAD = ((0.5, 1, 3, 12), (28, 50, 90, 280))
-_EXTREMES_PENALTY = 35
-_FACTOR_PENALTY = 4
+_PENALTY_BY_HOURS_AHEAD = ((0.5, 1, 3, 12), (22, 35, 50, 160))
+_EXTREMES_PENALTY = 20
+_FACTOR_PENALTY = 5
 _SCHEDULE_PENALTY = 0.25
 _OUTLIER_BY_HOURS_AHEAD = ((0.5, 3), (6, 3))
 """A residual beyond so many times the usual one has the influence of one at that limit."""
