@@ -30,16 +30,17 @@ import pandas as pd
 import thermafield as tf
 from thermafield.core.clock import hour_of_day
 from thermafield.evaluate.forecast import evaluate_forecast
+from thermafield.forecast.course import Course
 from thermafield.forecast.network_inputs import WINDOW
-from thermafield.forecast.race import Course, Race
+from thermafield.forecast.race import Race
 from thermafield.forecast.registry import load_forecaster
 from thermafield.forecast.tuning import PAPER_PLAN, Plan, search_rounds, tune
 from thermafield.forecast.wolf import PAPER_WOLF, Wolf, search_box
+from thermafield.neural.training import Examples
 from thermafield.search.registry import search_named
 from thermafield.simulate.house import simulate
 from thermafield.timeseries.arima import ORDERS, fit_arima
 
-SEARCH_BUDGET = {"wolves": 8, "rounds": 5, "minutes": None, "work": 1.0}
 COMPARED = {
     "persistence": ("persistence", {}),
     "yesterday": ("yesterday", {}),
@@ -47,12 +48,13 @@ COMPARED = {
     "lstm": ("lstm", {}),
     "bilstm": ("bilstm", {}),
     "pso-bp": ("pso-bp", {}),
-    "gwo-bilstm": ("gwo-bilstm", SEARCH_BUDGET),
-    "random search": ("gwo-bilstm", SEARCH_BUDGET | {"method": "random"}),
+    "gwo-bilstm": ("gwo-bilstm", {"minutes": None}),
+    "random search": ("gwo-bilstm", {"minutes": None, "method": "random"}),
+    "gwo-bilstm, seed 1": ("gwo-bilstm", {"minutes": None, "seed": 1}),
     # The controls' settings in gwo-bilstm's network and training, which shows what is owed to the search.
     "no search": ("gwo-bilstm", {"wolf": {"units": 50, "epochs": 100, "learning_rate": 0.01, "l2": 0.0}}),
 }
-PLAIN_SEARCH = Plan(wolves=5, rounds=4, minutes=None, drop_hopeless=False)
+PLAIN_SEARCH = Plan(wolves=5, rounds=4, minutes=None, drop_hopeless=False, narrow_share=0.0)
 
 # Each has its lowest value, 0, at the origin, and is searched this far to either side.
 FUNCTIONS = {
@@ -136,7 +138,10 @@ def predict(_: argparse.Namespace) -> pd.DataFrame:
         )
         with torch.inference_mode():
             np.testing.assert_allclose(model.predictor(window), peer(), atol=1e-4)
-            theirs = min((torch.set_num_threads(threads), microseconds(peer))[1] for threads in (1, os.cpu_count()))
+            theirs = np.inf
+            for threads in (1, os.cpu_count()):
+                torch.set_num_threads(threads)
+                theirs = min(theirs, microseconds(peer))
         ours, whole = microseconds(partial(model.predictor, window)), microseconds(partial(model.predict, readings))
         rows.append({"units": units, "us": ours, "torch_us": theirs, "ratio": theirs / ours, "whole_predict_us": whole})
     return pd.DataFrame(rows)
@@ -201,26 +206,31 @@ def gpu(arguments: argparse.Namespace) -> pd.DataFrame:
     if not arguments.rehearse and (device, jax.default_backend()) != ("cuda", "gpu"):
         raise SystemExit("Both PyTorch and JAX must see a GPU. --rehearse runs a tiny version on any device.")
     course = course_of(arguments.sites[0])
-    plan, epochs = (Plan(wolves=2, rounds=1, work=0.01), 1) if arguments.rehearse else (PAPER_PLAN, 5)
+    plan, epochs = (Plan(wolves=2, rounds=1, work=0.01), 1) if arguments.rehearse else (PAPER_PLAN, 2)
     wolves = [Wolf.at(position) for position in search_named("random")(*search_box(False), plan.wolves, 1).ask()]
     if arguments.rehearse:
-        course = replace(
-            course, training=type(course.training)(course.training.inputs[:256], course.training.targets[:256])
-        )
+        course = replace(course, training=Examples(course.training.inputs[:256], course.training.targets[:256]))
 
     pack = Race(course, None, batched=True).pack(wolves)
     pack.advance(1)
     ours = timeit.timeit(partial(pack.advance, epochs), number=1)
-    data = [
-        torch.tensor(np.nan_to_num(part), dtype=torch.float32, device=device) for part in vars(course.training).values()
-    ]
+    inputs, targets = (
+        torch.tensor(np.nan_to_num(part), dtype=torch.float32, device=device)
+        for part in (course.training.inputs, course.training.targets)
+    )
     theirs = 0.0
     for wolf in wolves:
-        peer = TorchBiLstm(wolf.member(data[0].shape[-1], data[1].shape[-1], seed=0).network).to(device)
-        train_alone(peer, wolf, *(part[: 4 * wolf.batch_size] for part in data), epochs=1)
-        theirs += timeit.timeit(partial(train_alone, peer, wolf, *data, epochs), number=1)
+        peer = TorchBiLstm(wolf.member(inputs.shape[-1], targets.shape[-1], seed=0).network).to(device)
+        warm_up = slice(4 * wolf.batch_size + len(inputs) % wolf.batch_size)
+        train_alone(peer, wolf, inputs[warm_up], targets[warm_up], epochs=1)
+        theirs += timeit.timeit(partial(train_alone, peer, wolf, inputs, targets, epochs), number=1)
     row = {"device": jax.devices()[0].device_kind, "wolves": len(wolves), "pack_seconds": ours, "torch_seconds": theirs}
-    return pd.DataFrame([row | {"ratio": theirs / ours, "search_seconds": tune(course, plan).rounds[-1].seconds}])
+    print(row, flush=True)
+    jax.clear_caches()
+    for tuning in search_rounds(course, plan):
+        seconds = tuning.rounds[-1].seconds
+        print(f"round {len(tuning.rounds)}: {tuning.error:.4f} after {seconds:.0f} s, {tuning.best}", flush=True)
+    return pd.DataFrame([row | {"ratio": theirs / ours, "search_seconds": seconds, "error": tuning.error}])
 
 
 if __name__ == "__main__":

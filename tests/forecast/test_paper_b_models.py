@@ -8,10 +8,10 @@ import pytest
 import thermafield as tf
 from thermafield.core.schema import make_readings
 from thermafield.forecast import wolf as wolf_module
+from thermafield.forecast.course import Course
 from thermafield.forecast.network import training_examples
 from thermafield.forecast.network_inputs import Encoding, screen_factors
 from thermafield.forecast.past import factor_names, past_of
-from thermafield.forecast.race import Course
 from thermafield.forecast.registry import load_forecaster
 from thermafield.timeseries import arima
 

@@ -4,13 +4,15 @@ from contextlib import nullcontext
 from dataclasses import replace
 from itertools import islice
 
+import jax
 import numpy as np
 import pytest
 
 from thermafield import InputError
 from thermafield.core import progress
 from thermafield.forecast import wolf as wolf_module
-from thermafield.forecast.race import Course, Race, Trial
+from thermafield.forecast.course import Course
+from thermafield.forecast.race import Race, Trial, checkpoints
 from thermafield.forecast.tuning import PAPER_PLAN, Plan, Round, Tuning, journal_path, search_rounds, tune
 from thermafield.forecast.wolf import Wolf, search_box
 from thermafield.neural.network import Predictor
@@ -44,8 +46,9 @@ def test_the_box_is_the_papers():
     assert (PAPER_PLAN.wolves, PAPER_PLAN.rounds, low.batch_size) == (60, 30, 64)
 
 
+@jax.default_matmul_precision("highest")
 def test_a_wolf_in_a_batched_pack_learns_what_it_would_alone(course):
-    wolves = [Wolf(21, 3, 0.02, 1e-2), Wolf(32, 1, 0.008, 1e-6), Wolf(20, 3, 0.01, 1e-4), Wolf(150, 3, 1e-3, 0.1)]
+    wolves = [Wolf(21, 3, 0.02, 1e-2), Wolf(32, 1, 0.008, 1e-6), Wolf(20, 3, 0.01, 1e-4), Wolf(60, 3, 1e-3, 0.1)]
     pack = Race(course, 128, batched=True).pack(wolves)
     assert len({run.blueprint for run in pack.runs}) == 1
     pack.advance()
@@ -62,9 +65,31 @@ def test_hopeless_wolves_are_dropped_and_the_winner_is_unharmed(course):
     wolves = [Wolf(24, 60, rate, 1e-5) for rate in (1e-5, 1e-4, 0.02, 3e-4)]
     raced, plain = (Race(course, None, drop_hopeless=drop).run(wolves, [], always) for drop in (True, False))
     assert [trial.outcome for trial in raced] == ["dropped", "dropped", "finished", "dropped"]
-    assert [max(trial.errors) for trial in raced] == [15, 15, 60, 50]
+    assert [max(trial.errors) for trial in raced] == [50, 50, 60, 50]
     assert raced[2] == min(plain, key=lambda trial: trial.error)
     assert Race(course, None).run(wolves[:1], raced, always)[0].outcome == "dropped"
+
+
+def test_a_slow_learner_outlasts_a_fast_one_that_has_stalled(course, monkeypatch):
+    curves = {0.05: {16: 0.72, 50: 0.70, 60: 0.70}, 0.003: {16: 0.90, 50: 0.705, 60: 0.68}}
+    monkeypatch.setattr(Course, "error", lambda _, run: curves[run.member.learning_rate][run.epochs_done])
+    fast, slow = Race(course, None).run([Wolf(24, 60, rate, 1e-5) for rate in curves], [], always)
+    assert (fast.outcome, slow.outcome, slow.error) == ("dropped", "finished", 0.68)
+
+
+def test_early_checkpoints_follow_the_windows_learnt_from():
+    early = {windows: sorted(epoch for epoch in checkpoints(windows) if epoch <= 50) for windows in (300, 1024, 8192)}
+    assert early == {300: [14, 50], 1024: [4, 15, 30, 50], 8192: [1, 2, 4, 8, 15, 50]}
+
+
+@pytest.mark.parametrize(("plan", "narrow_rounds"), [(PLAN, 2), (replace(PAPER_PLAN, rounds=4), 0)])
+def test_only_the_default_search_starts_with_narrow_wolves(course, monkeypatch, plan, narrow_rounds):
+    def widest_wins(_, wolves, *__):
+        return [Trial(wolf, {wolf.epochs: 1 / wolf.units}) for wolf in wolves]
+
+    monkeypatch.setattr(Race, "run", widest_wins)
+    widest = [max(trial.wolf.units for trial in round_.trials) for round_ in tune(course, plan).rounds]
+    assert [units <= 32 for units in widest] == [number < narrow_rounds for number in range(4)]
 
 
 def test_the_pack_survives_a_wolf_that_diverges(course):

@@ -1,9 +1,12 @@
+import jax
 import numpy as np
 import pytest
 from scipy.special import expit, softmax
 
+from thermafield.neural.cells import Lstm
 from thermafield.neural.forecast_networks import HEAD_CHANNELS, HEADS, BiLstmNetwork
 from thermafield.neural.network import Predictor
+from thermafield.neural.two_way import both_directions
 
 
 def dense(layer, values):
@@ -35,3 +38,20 @@ def test_the_bilstm_with_attention_follows_its_equations_at_any_width(width):
     expected = np.array([by_the_equations(network, window) for window in windows])
     assert Predictor(network.padded(width))(windows) == pytest.approx(expected, abs=1e-5)
     assert Predictor(network.padded(width))(windows[:1]) == pytest.approx(expected[:1], abs=1e-5)
+
+
+def test_the_form_for_a_gpu_has_the_outputs_and_gradients_of_two_plain_layers():
+    rng = np.random.default_rng(0)
+    layers, sequence = (Lstm.random(3, 4, rng), Lstm.random(3, 4, rng)), rng.normal(0, 2, (3, 2, 3)).astype(np.float32)
+    pull = tuple(rng.normal(size=(2, 3, 2, 4)).astype(np.float32))
+
+    @jax.jit
+    def outputs_and_gradients(*layers):
+        plain = jax.vjp(lambda forward, backward: (forward(sequence), backward(sequence[::-1])), *layers)
+        joined = jax.vjp(lambda forward, backward: both_directions(forward, backward, sequence), *layers)
+        return [jax.tree.leaves((outputs, back(pull))) for outputs, back in (plain, joined)]
+
+    with jax.default_matmul_precision("highest"):
+        plain, joined = outputs_and_gradients(*layers)
+    for expected, found in zip(plain, joined, strict=True):
+        np.testing.assert_allclose(found, expected, atol=1e-5)

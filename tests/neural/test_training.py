@@ -6,6 +6,7 @@ import pytest
 
 from thermafield.core import progress
 from thermafield.core.errors import InputError
+from thermafield.neural import training
 from thermafield.neural.layers import Dense, dropout, zero_padded
 from thermafield.neural.network import Network, Predictor, named_arrays, with_arrays
 from thermafield.neural.training import Examples, Member, Pack, train
@@ -52,7 +53,8 @@ def test_it_is_adam_with_l2_and_clipping_and_it_ignores_missing_targets():
     data = examples(20)
     data.targets[::3, 0] = np.nan
     network, rate, l2 = small(thinned=False), 0.03, 0.05
-    [run] = train([Member(network, 0, rate, l2, epochs=8)], data)
+    with jax.default_matmul_precision("highest"):
+        [run] = train([Member(network, 0, rate, l2, epochs=8)], data)
 
     arrays = [
         np.array(a, float) for a in (network.hidden.weight, network.hidden.bias, network.head.weight, network.head.bias)
@@ -90,6 +92,15 @@ def test_a_member_learns_what_it_would_alone_even_beside_one_that_diverges(batch
         [alone] = train([member], TRAINING, VALIDATION)
         assert run.validation_losses == pytest.approx(alone.validation_losses, rel=1e-4)
         assert predictions(run) == pytest.approx(predictions(alone), abs=1e-4)
+
+
+def test_a_pack_too_large_for_one_computation_trains_every_member(monkeypatch):
+    monkeypatch.setattr(training, "_MOST_LANES", 2)
+    split, alone = Pack(PACK, TRAINING, batched=True), Pack(PACK, TRAINING, batched=False)
+    split.advance()
+    alone.advance()
+    for run, expected in zip(split.runs, alone.runs, strict=True):
+        assert run.training_losses == pytest.approx(expected.training_losses, rel=1e-3)
 
 
 def test_padding_a_network_changes_nothing_that_it_learns():

@@ -7,9 +7,9 @@ from typing import Any
 
 from thermafield.core.errors import InputError
 from thermafield.forecast.base import Arrays
+from thermafield.forecast.course import Course
 from thermafield.forecast.network import NetworkForecaster, training_examples
 from thermafield.forecast.past import Past
-from thermafield.forecast.race import Course
 from thermafield.forecast.tuning import PAPER_PLAN, TUNING_JSON, Plan, Tuning, journal_path, tune
 from thermafield.forecast.wolf import PAPER_WOLF, Wolf
 from thermafield.neural.network import Network

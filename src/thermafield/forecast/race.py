@@ -1,38 +1,33 @@
 """Training a pack of wolves, and dropping the hopeless ones on the way (successive halving)."""
 
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from typing import Literal, Self
+from typing import Literal
 
-import jax
 import numpy as np
-import xarray as xr
 
 from thermafield.core import progress
-from thermafield.core.arrays import Floats
-from thermafield.core.clock import step_of
-from thermafield.core.errors import InputError
-from thermafield.core.schema import sensor_names
-from thermafield.forecast.leads import Span, leads_in, parse_span
-from thermafield.forecast.network import training_examples
-from thermafield.forecast.network_inputs import Encoding
-from thermafield.forecast.past import Past, factor_names, past_of
+from thermafield.forecast.course import Course
 from thermafield.forecast.wolf import RANGES, Wolf
 from thermafield.neural.forecast_networks import BiLstmNetwork
-from thermafield.neural.network import Predictor
-from thermafield.neural.training import Examples, Pack, Run
+from thermafield.neural.network import on_accelerator
+from thermafield.neural.training import Pack, Run
 
-CHECKPOINTS = (4, 15, 50, 100, 150, 200, 250, 300)
-"""The epochs after which wolves are scored, besides each one's last."""
-KEPT = 1 / 3
-_FEWEST_EPOCHS = RANGES["epochs"][0]
+CPU_WIDTHS = (32, 48, 64, 96, 144, 200)
+"""A wolf is padded to the next of these. Each costs a compilation."""
+_GPU_WIDTHS = (64, 200)
+"""Fewer, since there the wolves of one width train as one computation."""
+_FEWEST_EPOCHS, _MOST_EPOCHS = RANGES["epochs"]
+_EARLY_CHECKPOINTS = (4_096, 15_360, 30_720, 61_440, 122_880)
+"""In windows learnt from, and not in epochs, whose length differs a hundredfold between records and plans."""
+_EPOCHS_BETWEEN_CHECKPOINTS = 50
+_PACE_KEPT = 0.5
+"""The share of its latest pace at which a wolf is expected to go on improving."""
+_CHANCE = 0.02
+"""The share by which the errors of equally good wolves differ."""
 _BEHIND = 1000.0
-_FEWEST_SEEN = 2000
-"""Windows that a wolf learns from before it may be dropped. On a short record, a few epochs tell nothing."""
-VALIDATION_SHARE = 0.2
-VALIDATION_WINDOWS = 2048
-_CPU_WIDTHS = (32, 48, 64, 96, 144, 200)
-"""Each costs a compilation, and a wolf costs as much as the next one up."""
+"""°C, more than any error."""
 
 Outcome = Literal["finished", "dropped", "overfitted", "diverged", "out of budget"]
 AfterEpoch = Callable[[float, float], bool]
@@ -59,41 +54,18 @@ class Trial:
     @property
     def loss(self) -> float:
         """What ranks wolves: the error, with those that stopped short of the paper's range behind all others."""
-        return self.error + _BEHIND * (self.best_epoch < min(_FEWEST_EPOCHS, self.wolf.epochs))
+        stopped_short = self.best_epoch < min(_FEWEST_EPOCHS, self.wolf.epochs)
+        return self.error + _BEHIND if stopped_short else self.error
 
+    @property
+    def expected_error(self) -> float:
+        """After its last epoch, from its latest two scores on a logarithmic axis of epochs.
 
-@dataclass(frozen=True)
-class Course:
-    """What all wolves learn from, and the later readings that they are scored on."""
-
-    training: Examples
-    validation: Examples
-    degrees: Floats
-    """°C for one unit of each output."""
-
-    @classmethod
-    def of(cls, encoding: Encoding, past: Past) -> Self:
-        rows = encoding.teachable(past, past.observed.size)[0]
-        cut = int(rows[int((1 - VALIDATION_SHARE) * len(rows))])
-        later = encoding.teachable(past, VALIDATION_WINDOWS, first_row=cut)
-        validation = Examples(encoding.inputs(past, *later), encoding.targets(past, *later))
-        return cls(training_examples(encoding, past.head(cut + 1)), validation, encoding.usual_change)
-
-    @classmethod
-    def of_readings(cls, readings: xr.Dataset, horizon: Span) -> Self:
-        past = whole_past(readings)
-        return cls.of(Encoding.fit(past, leads_in(parse_span(horizon), past.step)), past)
-
-    def error(self, network: BiLstmNetwork) -> float:
-        misses = (Predictor(network)(self.validation.inputs) - self.validation.targets) * self.degrees
-        return float(np.sqrt(np.mean(np.square(misses[np.isfinite(self.validation.targets)]))))
-
-
-def whole_past(readings: xr.Dataset) -> Past:
-    step = step_of(readings)
-    if step is None:
-        raise InputError("One reading is too little to learn from.", "Give a longer record.")
-    return past_of(readings, step, sensor_names(readings), factor_names(readings))
+        The error so far would favour high learning rates, which lead early and overfit later.
+        """
+        before, latest = sorted(self.errors)[-2:]
+        pace = max(0.0, self.errors[before] - self.errors[latest]) / math.log(latest / before)
+        return self.errors[latest] - _PACE_KEPT * pace * math.log(self.wolf.epochs / latest)
 
 
 @dataclass(frozen=True)
@@ -102,28 +74,28 @@ class Race:
     epoch_windows: int | None
     seed: int = 0
     drop_hopeless: bool = True
-    batched: bool = field(default_factory=lambda: jax.default_backend() != "cpu")
+    batched: bool = field(default_factory=on_accelerator)
 
     def run(self, wolves: Sequence[Wolf], earlier: Sequence[Trial], after_epoch: AfterEpoch) -> list[Trial]:
         """A trial for each wolf. To go on past a checkpoint, it must do well beside these and the `earlier` ones."""
         trials, pack = [Trial(wolf) for wolf in wolves], self.pack(wolves)
-        windows = min(len(self.course.training.inputs), self.epoch_windows or np.inf)
+        scored_after = checkpoints(pack.examples_per_epoch)
         epoch = 0
         while not pack.finished:
             running = [index for index, run in enumerate(pack.runs) if run.active]
             with progress.shown_by(None):
                 pack.advance(1)
             epoch += 1
-            work = sum(wolves[index].cost for index in running) * windows / 1e6
-            go_on = after_epoch(work, float(np.log(epoch) / np.log(CHECKPOINTS[-1])))
+            work = sum(wolves[index].cost for index in running) * pack.examples_per_epoch / 1e6
+            within_budget = after_epoch(work, math.log(epoch) / math.log(_MOST_EPOCHS))
             for index in running:
-                if epoch in CHECKPOINTS or not (go_on and pack.runs[index].active):
+                if epoch in scored_after or not within_budget or not pack.runs[index].active:
                     self._score(trials[index], pack.runs[index])
             going = [index for index in running if pack.runs[index].active]
             stopped: dict[int, Outcome] = {}
-            if not go_on:
+            if not within_budget:
                 stopped = dict.fromkeys(going, "out of budget")
-            elif self.drop_hopeless and epoch in CHECKPOINTS and epoch * windows >= _FEWEST_SEEN:
+            elif self.drop_hopeless and epoch in scored_after and epoch > min(scored_after):
                 stopped = _hopeless(trials, going, earlier, epoch)
             pack.drop(stopped)
             for index, outcome in stopped.items():
@@ -131,7 +103,7 @@ class Race:
         return trials
 
     def pack(self, wolves: Sequence[Wolf]) -> Pack[BiLstmNetwork]:
-        widths = _CPU_WIDTHS[-1:] if self.batched else _CPU_WIDTHS
+        widths = _GPU_WIDTHS if self.batched else CPU_WIDTHS
         sizes = self.course.training.inputs.shape[-1], len(self.course.degrees)
         members = [
             wolf.member(*sizes, self.seed, next((width for width in widths if width >= wolf.units), None))
@@ -140,27 +112,30 @@ class Race:
         return Pack(members, self.course.training, examples_per_epoch=self.epoch_windows, batched=self.batched)
 
     def _score(self, trial: Trial, run: Run[BiLstmNetwork]) -> None:
-        error = np.nan if run.diverged else self.course.error(run.network)
+        error = np.nan if run.diverged else self.course.error(run)
         if np.isfinite(error):
             trial.errors[run.epochs_done] = error
         else:
             trial.outcome, run.active = "diverged", False
 
 
+def checkpoints(windows_per_epoch: int) -> set[int]:
+    """The epochs after which wolves are scored, besides each one's last."""
+    early = {math.ceil(windows / windows_per_epoch) for windows in _EARLY_CHECKPOINTS}
+    later = range(_FEWEST_EPOCHS, _MOST_EPOCHS + 1, _EPOCHS_BETWEEN_CHECKPOINTS)
+    return {epoch for epoch in early if epoch < _FEWEST_EPOCHS}.union(later)
+
+
 def _hopeless(
     trials: Sequence[Trial], going: Sequence[int], earlier: Sequence[Trial], epoch: int
 ) -> dict[int, Outcome]:
-    """Those outside the best third, of this pack or of all wolves that came this far, and those getting worse."""
-
-    def bar(rivals: Sequence[Trial]) -> float:
-        errors = sorted(trial.errors[epoch] for trial in rivals if epoch in trial.errors)
-        return errors[int(KEPT * (len(errors) - 1))]
-
+    """The less promising half, those not expected to come near the best error so far, and those getting worse."""
+    near_the_best = (1 + _CHANCE) * min(trial.error for trial in [*earlier, *trials])
+    ranked = sorted(going, key=lambda index: trials[index].expected_error)
     stopped: dict[int, Outcome] = {}
-    for index in going:
-        trial = trials[index]
-        if trial.errors[epoch] > min(bar(trials), bar([*earlier, *trials])):
-            stopped[index] = "dropped"
-        elif trial.best_epoch < epoch:
+    for rank, index in enumerate(ranked):
+        if trials[index].best_epoch < epoch:
             stopped[index] = "overfitted"
+        elif rank >= len(ranked) / 2 or trials[index].expected_error > near_the_best:
+            stopped[index] = "dropped"
     return stopped

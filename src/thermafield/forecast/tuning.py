@@ -12,14 +12,17 @@ from pydantic import TypeAdapter, ValidationError
 
 from thermafield.core import progress
 from thermafield.core.errors import InputError
+from thermafield.forecast.course import Course
 from thermafield.forecast.network import require_positive
-from thermafield.forecast.race import Course, Race, Trial
+from thermafield.forecast.race import CPU_WIDTHS, Race, Trial
 from thermafield.forecast.wolf import Wolf, search_box
 from thermafield.io.atomic import replacing
+from thermafield.search.base import Search
 from thermafield.search.registry import search_named
 
 MOST_WOLVES = 500
-_JOURNAL_VERSION = 1
+NARROW_UNITS = min(CPU_WIDTHS)
+_JOURNAL_VERSION = 2
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -36,6 +39,11 @@ class Plan:
     """Drawn afresh for each epoch. With None an epoch is a pass over all windows."""
     search_batch_size: bool = False
     drop_hopeless: bool = True
+    narrow_share: float = 0.5
+    """For this first share of the search, no wolf has more than `NARROW_UNITS`.
+
+    Narrow wolves cost a quarter as much, and the learning rate and L2 that suit them suit wide ones too.
+    """
     seed: int = 0
 
     def __post_init__(self) -> None:
@@ -54,7 +62,7 @@ class Plan:
         return max(seconds / 60 / (self.minutes or np.inf), work / (self.work or np.inf))
 
 
-PAPER_PLAN = Plan(wolves=60, rounds=30, minutes=None, epoch_windows=None)
+PAPER_PLAN = Plan(wolves=60, rounds=30, minutes=None, epoch_windows=None, narrow_share=0.0)
 
 
 @dataclass(frozen=True)
@@ -146,11 +154,11 @@ def search_rounds(course: Course, plan: Plan, journal: Path | None = None) -> It
     with progress.task(f"Searching ({plan.method})", 1) as advance:
         meter = _Meter(plan, advance)
         while not search.done:
-            if replayed := bool(recorded):
+            replayed = bool(recorded)
+            if replayed:
                 round_ = meter.resume_after(recorded.pop(0))
             else:
-                trials = race.run([Wolf.at(position) for position in search.ask()], tuning.trials, meter.after_epoch)
-                round_ = meter.end_round(trials)
+                round_ = meter.end_round(race.run(_next_wolves(search, plan), tuning.trials, meter.after_epoch))
             tuning = Tuning(plan, (*tuning.rounds, round_))
             search.tell([trial.loss for trial in round_.trials], plan.share_spent(round_.seconds, round_.work))
             if journal and not replayed:
@@ -162,6 +170,13 @@ def search_rounds(course: Course, plan: Plan, journal: Path | None = None) -> It
 def tune(course: Course, plan: Plan, journal: Path | None = None) -> Tuning:
     *_, tuning = search_rounds(course, plan, journal)
     return tuning
+
+
+def _next_wolves(search: Search, plan: Plan) -> list[Wolf]:
+    wolves = [Wolf.at(position) for position in search.ask()]
+    if search.progress < plan.narrow_share:
+        return [replace(wolf, units=min(wolf.units, NARROW_UNITS)) for wolf in wolves]
+    return wolves
 
 
 def _read(journal: Path | None) -> tuple[Round, ...]:

@@ -10,7 +10,10 @@ import numpy as np
 from thermafield.neural.layers import Weights, uniform, zero_padded
 
 Pair = tuple[jax.Array, jax.Array]
+Gates = tuple[jax.Array, jax.Array, jax.Array, jax.Array]
+"""The input, forget, candidate and output gates."""
 Trace = tuple[jax.Array, jax.Array, jax.Array, jax.Array]
+"""For the way back: the state's weights, and each step's earlier output, earlier memory and gates' sums."""
 
 
 class Lstm(eqx.Module):
@@ -49,36 +52,58 @@ def _sigmoid(values: jax.Array) -> jax.Array:
     return 0.5 * jnp.tanh(0.5 * values) + 0.5
 
 
-def _gates(summed: jax.Array) -> Trace:
-    """One tanh serves all four. Without the barrier, XLA repeats it in every kernel that reads a gate."""
+def gates(summed: jax.Array) -> Gates:
+    admit, keep, candidate, emit = jnp.split(summed, 4, axis=-1)
+    return _sigmoid(admit), _sigmoid(keep), jnp.tanh(candidate), _sigmoid(emit)
+
+
+def _stored_gates(summed: jax.Array) -> Gates:
+    """The same from one tanh. Without the barrier, XLA repeats that in every CPU kernel that reads a gate."""
     halved = np.repeat(np.array([0.5, 0.5, 1, 0.5], np.float32), summed.shape[-1] // 4)
     squashed = jax.lax.optimization_barrier(jnp.tanh(summed * halved))  # type: ignore[no-untyped-call]
     admit, keep, candidate, emit = jnp.split(squashed, 4, axis=-1)
     return 0.5 * admit + 0.5, 0.5 * keep + 0.5, candidate, 0.5 * emit + 0.5
 
 
-def _advance(summed: jax.Array, memory: jax.Array) -> Pair:
-    admit, keep, candidate, emit = _gates(summed)
+def advance(opened: Gates, memory: jax.Array) -> Pair:
+    """The output and the memory after one step."""
+    admit, keep, candidate, emit = opened
     memory = keep * memory + admit * candidate
     return emit * jnp.tanh(memory), memory
+
+
+def step_back(opened: Gates, memory: jax.Array, by_output: jax.Array, by_later_memory: jax.Array) -> Pair:
+    """The gradients by the gates' sums and by the earlier `memory`, from those by what `advance` gave."""
+    admit, keep, candidate, emit = opened
+    squashed = jnp.tanh(keep * memory + admit * candidate)
+    by_memory = by_later_memory + by_output * emit * (1 - squashed**2)
+    by_gate = [
+        by_memory * candidate * admit * (1 - admit),
+        by_memory * memory * keep * (1 - keep),
+        by_memory * admit * (1 - candidate**2),
+        by_output * squashed * emit * (1 - emit),
+    ]
+    return jnp.concatenate(by_gate, axis=-1), by_memory * keep
 
 
 def _lstm_alone(drive: jax.Array, state_weight: jax.Array) -> jax.Array:
     """One sequence from rest. Its time goes into reading the weights, which the first step need not do."""
 
     def step(state: Pair, driven: jax.Array) -> tuple[Pair, jax.Array]:
-        state = _advance(driven + state[0] @ state_weight, state[1])
-        return state, state[0]
+        output, memory = state
+        output, memory = advance(_stored_gates(driven + output @ state_weight), memory)
+        return (output, memory), output
 
-    first = _advance(drive[0], jnp.zeros(len(state_weight), drive.dtype))
-    return jnp.concatenate([first[0][None], jax.lax.scan(step, first, drive[1:])[1]])
+    first, memory = advance(_stored_gates(drive[0]), jnp.zeros(len(state_weight), drive.dtype))
+    _, later = jax.lax.scan(step, (first, memory), drive[1:])
+    return jnp.concatenate([first[None], later])
 
 
 def _lstm_forward(drive: jax.Array, state_weight: jax.Array, start: Pair) -> tuple[jax.Array, Trace]:
     def step(state: Pair, driven: jax.Array) -> tuple[Pair, tuple[jax.Array, jax.Array, jax.Array]]:
         output, memory = state
         summed = driven + output @ state_weight
-        return _advance(summed, memory), (output, memory, summed)
+        return advance(_stored_gates(summed), memory), (output, memory, summed)
 
     (last, _), (earlier, memories, sums) = jax.lax.scan(step, start, drive)
     return jnp.concatenate([earlier[1:], last[None]]), (state_weight, earlier, memories, sums)
@@ -91,18 +116,9 @@ def _lstm_backward(trace: Trace, output_gradients: jax.Array) -> tuple[jax.Array
 
     def step(later: Pair, saved: tuple[jax.Array, jax.Array, jax.Array]) -> tuple[Pair, jax.Array]:
         output_gradient, memory, summed = saved
-        admit, keep, candidate, emit = _gates(summed)
-        squashed = jnp.tanh(keep * memory + admit * candidate)
-        by_output = later[0] + output_gradient
-        by_memory = later[1] + by_output * emit * (1 - squashed**2)
-        by_gate = [
-            by_memory * candidate * admit * (1 - admit),
-            by_memory * memory * keep * (1 - keep),
-            by_memory * admit * (1 - candidate**2),
-            by_output * squashed * emit * (1 - emit),
-        ]
-        by_sum = jnp.concatenate(by_gate, axis=-1)
-        return (by_sum @ transposed, by_memory * keep), by_sum
+        by_output, by_memory = later
+        by_sum, by_memory = step_back(_stored_gates(summed), memory, by_output + output_gradient, by_memory)
+        return (by_sum @ transposed, by_memory), by_sum
 
     rest = jnp.zeros_like(earlier[0])
     by_start, by_sums = jax.lax.scan(step, (rest, rest), (output_gradients, memories, sums), reverse=True)

@@ -8,9 +8,10 @@ import jax.numpy as jnp
 import optax
 
 from thermafield.neural.layers import Weights
-from thermafield.neural.network import Blueprint, Fixed, forward
+from thermafield.neural.network import Blueprint, Fixed
 
 MAX_GRADIENT_NORM = 1.0
+_AVERAGE_DELAY = 9
 _ADAM = optax.scale_by_adam()
 
 
@@ -55,7 +56,7 @@ def _epoch(
         direction, optimiser = _ADAM.update(gradient, optimiser)
         weights = weights - orders.learning_rate * direction
         # Early on the average has a short memory, or the starting weights would linger in it.
-        memory = jnp.minimum(orders.averaging, optimiser.count / (optimiser.count + 9))
+        memory = jnp.minimum(orders.averaging, optimiser.count / (optimiser.count + _AVERAGE_DELAY))
         return State(weights, weights + memory * (average - weights), optimiser), total + value
 
     state, total = jax.lax.fori_loop(0, batch_count, step, (state, jnp.float32(0)))
@@ -73,11 +74,3 @@ def epoch_together(
     stacked = jax.tree.map(lambda *arrays: jnp.stack(arrays), *states)
     stacked, losses = jax.vmap(lambda state, own: _epoch(blueprint, state, own, *data))(stacked, orders)
     return [jax.tree.map(lambda array, at=at: array[at], stacked) for at in range(len(states))], losses
-
-
-@partial(jax.jit, static_argnums=0)
-def forward_together(blueprint: Blueprint, weights: list[Weights], fixed: Fixed, pieces: Weights) -> jax.Array:
-    """(piece, member, row, output) for inputs cut into pieces."""
-    every_member = partial(jax.vmap(partial(forward, blueprint), (0, 0, None)), jnp.stack(weights), fixed)
-    outputs: jax.Array = jax.lax.map(every_member, pieces)
-    return outputs

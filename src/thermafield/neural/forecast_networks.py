@@ -9,7 +9,8 @@ import numpy as np
 
 from thermafield.neural.cells import Lstm
 from thermafield.neural.layers import Dense, Noise, zero_padded
-from thermafield.neural.network import Network
+from thermafield.neural.network import Network, on_accelerator
+from thermafield.neural.two_way import both_directions
 
 HEADS = 4
 HEAD_CHANNELS = 8
@@ -80,7 +81,11 @@ class BiLstmNetwork(Network):
 
     def __call__(self, inputs: jax.Array, noise: Noise = None) -> jax.Array:
         sequence = inputs.swapaxes(0, 1)
-        forward, backward = self.forward(sequence), self.backward(sequence[::-1])
+        training = noise is not None
+        if training and on_accelerator():
+            forward, backward = both_directions(self.forward, self.backward, sequence)
+        else:
+            forward, backward = self.forward(sequence), self.backward(sequence[::-1])
         summary = jnp.concatenate([forward[-1], backward[-1]], axis=-1)
         if self.attention is None:
             return self.head(summary)

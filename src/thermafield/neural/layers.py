@@ -4,7 +4,7 @@ Starting weights are drawn by NumPy, and dropout comes from a hash, since JAX's 
 """
 
 from collections.abc import Sequence
-from typing import Self
+from typing import Any, Self
 
 import equinox as eqx
 import jax
@@ -25,7 +25,7 @@ def uniform(rng: np.random.Generator, shape: Sequence[int], fan_in: int) -> NDAr
     return np.asarray(rng.uniform(-1, 1, shape) / np.sqrt(fan_in), np.float32)
 
 
-def zero_padded(weights: Weights, shape: Sequence[int]) -> NDArray[np.float32]:
+def zero_padded(weights: jax.Array | NDArray[Any], shape: Sequence[int]) -> NDArray[np.float32]:
     """`weights` in the first corner of an array of zeros.
 
     A unit whose weights in and out are all zero gets no gradient, so it stays switched off throughout training.

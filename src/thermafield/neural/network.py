@@ -9,15 +9,19 @@ from typing import Any, TypeVar
 
 import equinox as eqx
 import jax
+import jax.numpy as jnp
 import numpy as np
 from numpy.typing import NDArray
 
 from thermafield.core.arrays import Floats
 from thermafield.core.errors import InputError
-from thermafield.neural.layers import Noise, Weights
+from thermafield.neural.layers import Noise, Weights, zero_padded
 
-ROWS_AT_ONCE = 128
-"""Every prediction of several rows is cut into pieces of this size, so that one compilation serves them all."""
+_CPU_PIECE, _ACCELERATOR_PIECE = 128, 2048
+
+
+def on_accelerator() -> bool:
+    return jax.default_backend() != "cpu"
 
 
 class Network(eqx.Module):
@@ -65,15 +69,27 @@ def take_apart(network: Network) -> tuple[Blueprint, NDArray[np.float32], Fixed]
 
 @partial(jax.jit, static_argnums=0)
 def forward(blueprint: Blueprint, weights: Weights, fixed: Fixed, inputs: Weights) -> jax.Array:
-    outputs: jax.Array = blueprint.assemble(weights, fixed)(inputs)
-    return outputs
+    return _exactly(blueprint.assemble(weights, fixed), inputs)
 
 
-def pieces(inputs: Floats) -> NDArray[np.float32]:
-    """(piece, ROWS_AT_ONCE, ...) the rows of `inputs`, then zeros."""
-    padded = np.zeros((math.ceil(len(inputs) / ROWS_AT_ONCE) * ROWS_AT_ONCE, *inputs.shape[1:]), np.float32)
-    padded[: len(inputs)] = inputs
-    return padded.reshape(-1, ROWS_AT_ONCE, *inputs.shape[1:])
+def _exactly(network: Network, inputs: Weights) -> jax.Array:
+    """A GPU would round the factors of each product to 11 bits, and so forecast differently from a CPU."""
+    with jax.default_matmul_precision("highest"):
+        return network(jnp.asarray(inputs))
+
+
+class Pieces:
+    """Rows cut into pieces of one size, so that one compilation serves any number of them."""
+
+    def __init__(self, rows: Floats) -> None:
+        size = _ACCELERATOR_PIECE if on_accelerator() else _CPU_PIECE
+        self._count, pieces = len(rows), math.ceil(len(rows) / size)
+        self._pieces = jax.device_put(np.split(zero_padded(rows, (pieces * size, *rows.shape[1:])), pieces))
+
+    def through(self, blueprint: Blueprint, weights: Weights, fixed: Fixed) -> Floats:
+        """(row, output) from that network."""
+        outputs = [forward(blueprint, weights, fixed, piece) for piece in self._pieces]
+        return np.concatenate(outputs, dtype=float)[: self._count]
 
 
 class Predictor:
@@ -82,15 +98,15 @@ class Predictor:
     def __init__(self, network: Network) -> None:
         self.network = network
         blueprint, weights, fixed = take_apart(network)
-        self._forward = partial(forward, blueprint, *jax.device_put((weights, fixed)))
+        self._parts = blueprint, *jax.device_put((weights, fixed))
         # For one row, cutting the weights out of their vector takes a fifth of the time, so they are compiled in.
-        self._forward_one = jax.jit(lambda inputs: jax.tree.map(jax.numpy.asarray, network)(inputs))
+        self._forward_one = jax.jit(lambda inputs: _exactly(jax.tree.map(jnp.asarray, network), inputs))
 
     def __call__(self, inputs: Floats) -> Floats:
         """(row, ...) inputs, at least one row, to (row, output)."""
         if len(inputs) == 1:
             return np.asarray(self._forward_one(np.asarray(inputs, np.float32)), float)
-        return np.concatenate([self._forward(piece) for piece in pieces(inputs)], dtype=float)[: len(inputs)]
+        return Pieces(inputs).through(*self._parts)
 
     def __reduce__(self) -> tuple[type["Predictor"], tuple[Network]]:
         """A pickle holds the weights, and not the compiled functions."""

@@ -4,11 +4,13 @@ On an accelerator, members of one shape train as one batched computation. On a C
 one at a time under one compilation, so there each core takes a member.
 """
 
+import math
 import os
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from itertools import cycle, islice
 from typing import Any, Generic
 
 import jax
@@ -17,10 +19,12 @@ import optax
 
 from thermafield.core import progress
 from thermafield.core.arrays import Floats
-from thermafield.neural.epoch import Orders, State, epoch_alone, epoch_together, forward_together
-from thermafield.neural.network import AnyNetwork, forward, pieces, take_apart
+from thermafield.neural.epoch import Orders, State, epoch_alone, epoch_together
+from thermafield.neural.network import AnyNetwork, Pieces, on_accelerator, take_apart
 
 _SMALLEST_CAPACITY = 2048
+_FEWEST_LANES, _MOST_LANES = 4, 32
+"""Members in one batched computation. On a GPU the fewest take about as long as one, and the most fill it."""
 
 
 @dataclass(frozen=True)
@@ -59,8 +63,8 @@ class Run(Generic[AnyNetwork]):
         self.diverged = False
         self.active = member.epochs > 0
         self.blueprint, weights, self.fixed = take_apart(member.network)
-        moment = np.zeros_like(weights)
-        self.state = State(*jax.device_put((weights, weights, optax.ScaleByAdamState(np.int32(0), moment, moment))))
+        weights, zeros, steps = jax.device_put((weights, np.zeros_like(weights), np.int32(0)))
+        self.state = State(weights, weights, optax.ScaleByAdamState(steps, zeros, zeros))
         self._best_weights = self.state.weights
 
     @property
@@ -73,17 +77,31 @@ class Run(Generic[AnyNetwork]):
         network: AnyNetwork = self.blueprint.assemble(np.asarray(self._best_weights), self.fixed)
         return network
 
-    def record(self, state: State, training_loss: float, validation_loss: float | None, patience: int | None) -> None:
+    def record(self, state: State, training_loss: float, validation: "Scorer | None", patience: int | None) -> None:
+        """The end of an epoch."""
         self.state = state
         self.training_losses.append(training_loss)
         loss = training_loss
-        if validation_loss is not None:
-            self.validation_losses.append(loss := validation_loss)
+        if validation is not None:
+            loss = validation.loss(self)
+            self.validation_losses.append(loss)
         self.diverged = not np.isfinite([loss, training_loss]).all()
-        if not self.diverged and (validation_loss is None or loss < self.best_loss):
+        if not self.diverged and (validation is None or loss < self.best_loss):
             self.best_loss, self.best_epoch, self._best_weights = loss, self.epochs_done, state.average
         stalled = patience is not None and self.epochs_done - self.best_epoch >= patience
         self.active = not (self.diverged or stalled or self.epochs_done >= self.member.epochs)
+
+
+class Scorer:
+    """Mean squared errors on fixed examples, after each output's error is multiplied by its `scale`."""
+
+    def __init__(self, examples: Examples, scale: Floats | float = 1.0) -> None:
+        self._inputs, self._targets, self._scale = Pieces(examples.inputs), examples.targets, scale
+
+    def loss(self, run: Run[Any]) -> float:
+        """Of the run as it stands now."""
+        errors = (self._inputs.through(run.blueprint, run.state.average, run.fixed) - self._targets) * self._scale
+        return float(np.mean(np.square(errors[np.isfinite(self._targets)])))
 
 
 class Pack(Generic[AnyNetwork]):
@@ -103,13 +121,13 @@ class Pack(Generic[AnyNetwork]):
     ) -> None:
         self.runs = [Run(member) for member in members]
         self._patience = patience
-        self._batched = jax.default_backend() != "cpu" if batched is None else batched
+        self._batched = on_accelerator() if batched is None else batched
         self._count = len(training.inputs)
-        self._per_epoch = min(self._count, examples_per_epoch or self._count)
+        self.examples_per_epoch = min(self._count, examples_per_epoch or self._count)
         # Records of similar length share a compilation. The spare rows have no targets, and fill up the last batch.
-        self._capacity = max(_SMALLEST_CAPACITY, 1 << self._count.bit_length())
+        self._capacity = max(_SMALLEST_CAPACITY, _power_of_two(self._count + 1))
         self._data = jax.device_put((self._padded(training.inputs, 0.0), self._padded(training.targets, np.nan)))
-        self._validation = validation and Examples(pieces(validation.inputs), validation.targets)
+        self._validation = None if validation is None else Scorer(validation)
 
     @property
     def finished(self) -> bool:
@@ -128,7 +146,8 @@ class Pack(Generic[AnyNetwork]):
             for _ in range(rounds):
                 active = [run for run in self.runs if run.active]
                 if self._batched:
-                    self._advance_together(active)
+                    for group in _groups(active):
+                        self._advance_together(group)
                 else:
                     # The largest go first, so that no core is left with one of them at the end.
                     list(cores.map(self._advance_alone, sorted(active, key=lambda run: -run.state.weights.size)))
@@ -136,53 +155,49 @@ class Pack(Generic[AnyNetwork]):
 
     def _advance_alone(self, run: Run[AnyNetwork]) -> None:
         state, loss = epoch_alone(run.blueprint, run.state, self._orders(run), *self._data, self._batch_count(run))
-        outputs = self._validation and [
-            forward(run.blueprint, state.average, run.fixed, piece) for piece in self._validation.inputs
-        ]
-        run.record(state, float(loss), self._validation_loss(outputs), self._patience)
+        run.record(state, float(loss), self._validation, self._patience)
 
-    def _advance_together(self, active: Sequence[Run[AnyNetwork]]) -> None:
-        alike = defaultdict(list)
-        for run in active:
-            alike[run.blueprint, run.member.batch_size].append(run)
-        for (blueprint, _), runs in alike.items():
-            # Repeats fill the group up to a power of two, or every member that left would cost a compilation.
-            lanes = [runs[lane % len(runs)] for lane in range(1 << (len(runs) - 1).bit_length())]
-            orders = jax.tree.map(lambda *arrays: np.stack(arrays), *map(self._orders, lanes))
-            states, losses = epoch_together(
-                blueprint, [run.state for run in lanes], orders, *self._data, self._batch_count(runs[0])
-            )
-            weights, outputs = [state.average for state in states], None
-            if self._validation:
-                outputs = np.asarray(forward_together(blueprint, weights, orders.fixed, self._validation.inputs))
-            for lane, (run, loss) in enumerate(zip(runs, losses.tolist(), strict=False)):
-                own = None if outputs is None else outputs[:, lane]
-                run.record(states[lane], loss, self._validation_loss(own), self._patience)
+    def _advance_together(self, runs: Sequence[Run[AnyNetwork]]) -> None:
+        # Repeats fill the group up to a power of two, or every member that left would cost a compilation.
+        lanes = list(islice(cycle(runs), max(_FEWEST_LANES, _power_of_two(len(runs)))))
+        orders = jax.tree.map(lambda *arrays: np.stack(arrays), *map(self._orders, lanes))
+        states, losses = epoch_together(
+            runs[0].blueprint, [run.state for run in lanes], orders, *self._data, self._batch_count(runs[0])
+        )
+        for run, state, loss in zip(runs, states, losses.tolist(), strict=False):
+            run.record(state, loss, self._validation, self._patience)
 
     def _orders(self, run: Run[AnyNetwork]) -> Orders:
         member = run.member
         rng = np.random.default_rng([member.seed, run.epochs_done])
-        rows = np.full(-(-self._capacity // member.batch_size) * member.batch_size, self._count, np.int32)
-        rows[: self._per_epoch] = rng.permutation(self._count)[: self._per_epoch]
+        rows = np.full(math.ceil(self._capacity / member.batch_size) * member.batch_size, self._count, np.int32)
+        rows[: self.examples_per_epoch] = rng.permutation(self._count)[: self.examples_per_epoch]
         batches = rows.reshape(-1, member.batch_size)
         noise = rng.integers(2**32, size=len(batches), dtype=np.uint32)
         learning_rate, l2, averaging = map(np.float32, (member.learning_rate, member.l2, member.averaging))
         return Orders(run.fixed, learning_rate, l2, averaging, batches, noise)
 
     def _batch_count(self, run: Run[AnyNetwork]) -> np.int32:
-        return np.int32(-(-self._per_epoch // run.member.batch_size))
-
-    def _validation_loss(self, outputs: Any) -> float | None:
-        if self._validation is None:
-            return None
-        targets = self._validation.targets
-        error = (np.concatenate(outputs, dtype=float)[: len(targets)] - targets)[np.isfinite(targets)]
-        return float(np.mean(np.square(error)))
+        return np.int32(math.ceil(self.examples_per_epoch / run.member.batch_size))
 
     def _padded(self, rows: Floats, filler: float) -> Floats:
         padded = np.full((self._capacity, *rows.shape[1:]), filler, np.float32)
         padded[: len(rows)] = rows
         return padded
+
+
+def _groups(runs: Iterable[Run[AnyNetwork]]) -> Iterator[list[Run[AnyNetwork]]]:
+    """The runs that can share a computation."""
+    by_shape = defaultdict(list)
+    for run in runs:
+        by_shape[run.blueprint, run.member.batch_size].append(run)
+    for alike in by_shape.values():
+        for start in range(0, len(alike), _MOST_LANES):
+            yield alike[start : start + _MOST_LANES]
+
+
+def _power_of_two(least: int) -> int:
+    return 1 << (least - 1).bit_length()
 
 
 def train(

@@ -9,8 +9,8 @@ import xarray as xr
 
 from thermafield.core.errors import InputError
 from thermafield.core.progress import track
+from thermafield.forecast.course import Course, whole_past
 from thermafield.forecast.network_inputs import MOST_FACTORS, STRONG, screen_factors
-from thermafield.forecast.race import Course, whole_past
 from thermafield.forecast.tuning import PAPER_PLAN, Plan, Tuning, tune
 from thermafield.forecast.wolf import PAPER_WOLF
 from thermafield.report.blocks import caption, columns
@@ -58,7 +58,7 @@ def search(tunings: Mapping[str, Tuning]) -> list[Item]:
     tried = main.table()
     return [
         f"Up to {main.plan.wolves} wolves × {main.plan.rounds} rounds, scored on the last fifth of what the networks "
-        "learn from. A wolf is dropped once it falls out of the best third.",
+        "learn from. At each checkpoint the less promising half of them is dropped.",
         Table("best_wolves", "What each search found", best),
         caption(
             f"The paper found {PAPER_WOLF.units} units, {PAPER_WOLF.epochs} epochs, a learning rate of "
