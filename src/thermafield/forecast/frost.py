@@ -9,11 +9,11 @@ from thermafield.core.arrays import Floats
 from thermafield.forecast.leads import LOWEST, PATH
 
 SOON = pd.Timedelta("4h")
-NEARLY_SURE, POSSIBLE_SOON = 0.8, 1 / 6
-"""A warning comes when frost is nearly sure, or when it could come soon.
+NEARLY_SURE, ODDS_SOON = 0.8, 0.3
+"""A warning comes when frost is nearly sure, or at these odds of frost soon against no frost at all.
 
-Most nights that look doubtful at dusk declare themselves later, so waiting for them saves most false warnings and
-still leaves hours to act.
+Those are the two ways to be wrong: waiting costs the notice if frost comes soon, and warning is false if it never
+comes. Most nights that look doubtful at dusk declare themselves later, with hours left to act.
 """
 
 
@@ -26,7 +26,7 @@ class FrostRisk:
 
     @property
     def warn(self) -> bool:
-        return self.chance >= NEARLY_SURE or self.chance_soon >= POSSIBLE_SOON
+        return self.chance >= NEARLY_SURE or self.chance_soon >= ODDS_SOON * (1 - self.chance)
 
 
 def frost_risk(draws: Floats, step: pd.Timedelta, threshold: float) -> FrostRisk:
