@@ -14,6 +14,7 @@ from thermafield.core.progress import track
 from thermafield.forecast.ahead import Ahead
 from thermafield.forecast.base import Forecaster
 from thermafield.forecast.frost import frost_risk
+from thermafield.forecast.leads import LOWEST
 
 DUSK_HOUR = 16
 NIGHT = pd.Timedelta("16h")
@@ -85,7 +86,7 @@ def _warnings(readings: xr.Dataset, model: Forecaster, nights: Nights, ahead: Ah
     origins, warned = nights.renewals.ravel(), []
     for part in np.array_split(origins, 1 + len(origins) * len(model.sensors) // _FORECASTS_AT_ONCE):
         made = model.at_origins(readings, part, ahead)
-        coldest = np.nan_to_num(made.outputs[:, -2], nan=np.inf).argmin(axis=1)
+        coldest = np.nan_to_num(made.outputs[:, LOWEST], nan=np.inf).argmin(axis=1)
         warned += [frost_risk(made.draws(*pair), model.step, nights.threshold).warn for pair in enumerate(coldest)]
     return np.reshape(warned, nights.renewals.shape)
 

@@ -158,20 +158,25 @@ def _unrest(past: Past, origins: Ints, sensors: Ints, knots: Ints, spread: Float
     """
     day, half_hour = past.per_day, past.rows_in(pd.Timedelta("30min"))
 
-    def at(rows: Ints) -> Floats:
-        column = sensors.reshape(-1, *[1] * (rows.ndim - 1))
-        return np.where(rows >= 0, past.observed[rows.clip(0), column], np.nan)
+    # Rows before the first are clipped to a blank one.
+    observed = np.vstack([np.full((1, len(past.sensors)), np.nan), past.observed], dtype=np.float32).ravel()
 
-    days_back = np.arange(DAYS_COMPARED) - (-knots[:, None] // day)
-    starts = origins[:, None, None, None] - day * days_back[:, None] - half_hour * np.arange(2)[:, None]
-    reached = at(starts + knots[:, None, None])
+    def at(back: Ints) -> Floats:
+        """(path, ...) the readings so many rows before each origin."""
+        latest = (origins + 1) * len(past.sensors) + sensors
+        return observed.take(np.subtract.outer(latest, back * len(past.sensors)), mode="clip")
+
+    days_back = np.arange(DAYS_COMPARED) + np.ceil(knots[:, None] / day).astype(int)
+    # (knot, this time of day and half an hour earlier, day)
+    starts = day * days_back[:, None] + half_hour * np.arange(2)[:, None]
+    reached = at(starts - knots[:, None, None])
     extremes = [extreme.reduce(reached, axis=1, keepdims=True) for extreme in (np.fmin, np.fmax)]
-    reached, started = np.concatenate([reached, *extremes], axis=1), at(starts[:, [*range(len(knots)), -1, -1]])
+    reached, started = np.concatenate([reached, *extremes], axis=1), at(starts[[*range(len(knots)), -1, -1]])
     day_to_day = mean_of_known(np.abs(np.diff([reached - started, reached])).reshape(2, *reached.shape[:2], -1))
-    recent = at(origins[:, None] - np.arange(max(3, 4 * half_hour)))
+    recent = at(np.arange(max(3, 4 * half_hour)))
     ragged = mean_of_known(np.abs(np.diff(recent, 2)))
-    last_day = origins[:, None] - np.arange(0, day, half_hour)
-    departure = mean_of_known(np.abs(at(last_day) - at(last_day - day)))
+    last_day = np.arange(0, day, half_hour)
+    departure = mean_of_known(np.abs(at(last_day) - at(last_day + day)))
     measures = np.stack(np.broadcast_arrays(*day_to_day, ragged[:, None], departure[:, None], spread), axis=-1)
     unrest: Floats = np.log(_QUIET + measures)
     return unrest

@@ -7,10 +7,11 @@ from dataclasses import dataclass, fields, replace
 from typing import Any, NamedTuple, Self
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 from scipy.linalg.lapack import sposv
 
-from thermafield.core.arrays import Bools, Floats, Ints, evenly
+from thermafield.core.arrays import Bools, Floats, Ints, blocks, evenly
 from thermafield.forecast.predictors import OWN_PREDICTORS, Predictors
 
 MEMORY_DAYS, EXTREMES_MEMORY_DAYS = 100, 250
@@ -27,8 +28,9 @@ _OUTLIER_BY_HOURS_AHEAD = ((0.5, 3), (6, 3))
 _PILOT_SAMPLES = 1500
 _SAMPLES_AT_ONCE = 3000
 _LEFT_OUT = 1e12
-_BACKLOG = np.timedelta64(4, "D")
-"""In a backtest, new samples join the stored sums once so many have come."""
+_STRETCH = pd.Timedelta("4D")
+"""In a backtest, new samples join the stored sums this often."""
+_DESIGNS_AT_ONCE = 50_000
 
 
 @dataclass(frozen=True)
@@ -80,31 +82,36 @@ class Regression:
         rows, columns = predictors.samples(first, last)
         order = np.argsort(past.hour[rows], kind="stable")
         for part in np.array_split(order, 1 + len(order) // _SAMPLES_AT_ONCE):
-            samples = self._weighted(
-                predictors, rows[part], columns[part], origin, _fading(predictors, now - past.times[rows[part]])
-            )
+            samples, weights = self._weighted(predictors, rows[part], columns[part])
+            weights *= _fading(predictors, now - past.times[rows[part]])
+            samples *= np.sqrt(weights)[:, None]
             edges = np.searchsorted(past.hour[rows[part]], np.arange(len(_HOURS) + 1))
             for hour in np.flatnonzero(np.diff(edges)):
                 block = samples[..., edges[hour] : edges[hour + 1]]
                 moments[hour] += block @ block.transpose(0, 2, 1)
         return replace(self, moments=moments, until=now)
 
-    def at(self, predictors: Predictors, origin: int, unknown: Bools) -> Floats:
-        """`_both` sets of coefficients for one origin, having also learnt from all between training and it.
+    def at(self, predictors: Predictors, origins: Ints, unknown: Bools) -> Floats:
+        """For each origin, `_both` sets of coefficients, having also learnt from all between training and it.
 
-        The `unknown` predictors are left out of the regression, so the others take their place.
+        The `unknown` (origin, output, predictor) are left out of the regression, so the others take their place.
         """
-        past = predictors.past
-        now, near = past.times[origin], _closeness(past.hour[origin])
-        moments = self._around(near)
-        moments *= _fading(predictors, now - self.until)[..., None]
-        rows, columns = predictors.samples(self._first_new_row(predictors), origin - 1)
-        weights = near[past.hour[rows].astype(int)]
-        if (close := weights > 0).any():
-            weights = weights[close] * _fading(predictors, now - past.times[rows[close]])
-            samples = self._weighted(predictors, rows[close], columns[close], origin, weights)
-            moments += samples @ samples.transpose(0, 2, 1)
-        return _both(moments, np.where(unknown, _LEFT_OUT, self.penalty))
+        past, coefficients = predictors.past, []
+        rows, columns = predictors.samples(self._first_new_row(predictors), origins.max() - 1)
+        closeness, hours = _closeness(past.hour[origins]), past.hour[rows].astype(int)
+        wanted = closeness.any(axis=0)[hours]
+        rows, hours = rows[wanted], hours[wanted]
+        samples, weights = self._weighted(predictors, rows, columns[wanted])
+        for origin, near, left_out in zip(origins, closeness, unknown, strict=True):
+            now, close = past.times[origin], np.flatnonzero((near[hours] > 0) & (rows < origin))
+            has_happened = rows[close] + predictors.outputs.reach[:, None] <= origin
+            kept = has_happened * near[hours[close]] * _fading(predictors, now - past.times[rows[close]])
+            recent = samples.take(close, axis=-1) * np.sqrt(kept * weights[:, close])[:, None]
+            moments = self._around(near)
+            moments *= _fading(predictors, now - self.until)[..., None]
+            moments += recent @ recent.transpose(0, 2, 1)
+            coefficients.append(_both(moments, np.where(left_out, _LEFT_OUT, self.penalty)))
+        return np.array(coefficients)
 
     def at_hours(self, hours: Floats) -> Floats:
         """For each hour, `_both` sets of coefficients from what has been learnt so far."""
@@ -113,15 +120,13 @@ class Regression:
     def arrays(self) -> dict[str, NDArray[Any]]:
         return {field.name: getattr(self, field.name) for field in fields(self)}
 
-    def _weighted(self, predictors: Predictors, rows: Ints, columns: Ints, origin: int, weights: Floats) -> Floats:
-        """(output, predictor + 1, sample) times the root of its weight, which is 0 for outcomes after `origin`."""
+    def _weighted(self, predictors: Predictors, rows: Ints, columns: Ints) -> tuple[Floats, Floats]:
+        """(output, predictor + 1, sample) and its (output, sample) weight, which is 0 with no real outcome."""
         samples, real = _samples(predictors, rows, columns)
         sizes = _residual_sizes(samples, self.pilot)
         robust = self.tolerance[:, None] / np.maximum(sizes, self.tolerance[:, None])
         steadiness = self.steadiness[:, predictors.past.hour[rows].astype(int)]
-        known = real & (rows + predictors.outputs.reach[:, None] <= origin)
-        samples *= np.sqrt(weights * predictors.sample_weight * robust * steadiness * known, dtype=np.float32)[:, None]
-        return samples
+        return samples, (predictors.sample_weight * robust * steadiness * real).astype(np.float32)
 
     def _around(self, near: Floats) -> Floats:
         """The hours' moments, summed with these weights."""
@@ -159,7 +164,7 @@ def walk(predictors: Predictors, origins: Ints, columns: Ints, quick: bool) -> t
         if due.any():
             hourly = regression.at_hours(np.arange(hours_apart / 2, 24, hours_apart))
             design, guess = predictors.design_of_all(origins[due], columns[due])
-            made[:, due] = _applied(predictors, hourly[slots[origins[due]]], design, guess).swapaxes(1, 2)
+            made[:, due] = _applied(predictors, hourly[slots[origins[due]]], design, guess)[..., 0]
         start = end
     return regression.learnt(predictors, len(past) - 1), Regressed(*made)
 
@@ -168,24 +173,30 @@ def regress(regression: Regression, predictors: Predictors, origins: Ints) -> Re
     """(origin, output, column) forecasts, for each of which the regression has learnt on up to its origin."""
     past, outputs, columns = predictors.past, predictors.outputs, np.arange(len(predictors.ready_from))
     made = np.empty((2, len(origins), outputs.count, len(columns)))
-    order = np.argsort(origins)
-    for index in order:
-        origin = int(origins[index])
-        unlearnt = past.times[origin] - regression.until[0] - outputs.leads * past.step
-        if index != order[-1] and unlearnt > _BACKLOG:
-            regression = regression.learnt(predictors, origin)
-        design, guess = predictors.design_of_all(np.full(len(columns), origin), columns)
-        coefficients = regression.at(predictors, origin, unknown=np.isnan(design[outputs.modelled, :-1, 0]))
-        forecasts = _applied(predictors, coefficients[None], design, guess)
-        made[:, index] = np.where(origin >= predictors.ready_from, forecasts, np.nan)
+    stretches = (origins - origins.min()) // past.rows_in(_STRETCH)
+    for stretch in np.unique(stretches):
+        members = np.flatnonzero(stretches == stretch)
+        if len(origins) > 1:
+            regression = regression.learnt(predictors, origins[members].min())
+        for part in blocks(len(members), len(columns) * outputs.count, _DESIGNS_AT_ONCE):
+            due = origins[members[part]]
+            design, guess = predictors.design_of_all(due.repeat(len(columns)), np.tile(columns, len(due)))
+            unknown = np.isnan(design[outputs.modelled, :-1, :: len(columns)]).transpose(2, 0, 1)
+            forecasts = _applied(predictors, regression.at(predictors, due, unknown), design, guess)
+            made[:, members[part]] = np.where(due[:, None, None] >= predictors.ready_from, forecasts, np.nan)
     return Regressed(*made)
 
 
 def _applied(predictors: Predictors, coefficients: Floats, design: Floats, guess: Floats) -> Floats:
-    """(2, output, sample) forecasts, from `_both` sets for each sample or for all. Unknowns count for nothing."""
+    """(2, origin, output, column) forecasts, from `_both` sets for each origin, and samples in that order.
+
+    Unknown predictors count for nothing.
+    """
     at_every_lead = predictors.outputs.interpolation.T.astype(np.float32) @ coefficients
     known = np.where(np.isnan(design[:, :-1]), 0, design[:, :-1])
-    made: Floats = guess + np.einsum("sbop,ops->bos", at_every_lead, known)
+    by_origin = known.reshape(*known.shape[:2], len(coefficients), -1).transpose(2, 0, 1, 3)
+    corrections = (at_every_lead.swapaxes(1, 2) @ by_origin).transpose(2, 0, 1, 3)
+    made: Floats = guess.reshape(len(guess), len(coefficients), -1).swapaxes(0, 1) + corrections
     return made
 
 
