@@ -222,6 +222,37 @@ def test_sensors_named_by_height_or_letter_are_all_kept(air):
     assert [found[A] for found in lettered.values()] == [6, 5, 4]
 
 
+@pytest.mark.parametrize("label", ["Box 10 (°C)", "T_x10", "Temp (±0.1°C)", "Temp 0.1 cm"])
+def test_whole_degrees_are_not_taken_for_tenths(air, label):
+    [found] = air({"a.csv": f"time,{label}\n{A},14\n{B},9"}).values()
+    assert list(found.values()) == [14, 9]
+
+
+@pytest.mark.parametrize("letter", ["A", "F", "K", "W", "in"])
+def test_a_bays_letter_is_no_unit(air, letter):
+    assert list(air({"a.csv": f"time,temp,bay\n{A},4.5,{letter}\n{B},-1.5,{letter}"}).values()) == [TWO_READINGS]
+
+
+def test_floors_and_benches_are_air_but_in_a_climate_computers_export(air, read):
+    table = f"time,Roof Temp,Floor Temp,Bench Temp,Crop Temp,Setpoint\n{A},4.5,9,8,7,16"
+    assert list(air({"a.csv": table})) == ["Roof Temp", "Floor Temp", "Bench Temp", "Crop Temp"]
+    readings = read({"a.csv": table.replace("Roof", "Climate")})
+    assert readings["temperature"].values.tolist() == [[4.5]]
+    assert "nothing says it is air: 'Floor Temp', 'Bench Temp' and 'Crop Temp'" in readings.notes
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        f"time,sensor,stat,temp\n{A},a,Max,9\n{A},a,Mean,4.5\n{A},a,Min,2\n{B},a,Mean,-1.5",
+        f"time,sensor,variable,type,value\n{A},a,temp,max,9\n{A},a,temp,avg,4.5\n{B},a,temp,avg,-1.5",
+        f"time,a,Max,Min\n{A},4.5,9,2\n{B},-1.5,0,-3",
+    ],
+)
+def test_highest_and_lowest_values_are_no_sensors(air, table):
+    assert air({"a.csv": table}) == {"a": TWO_READINGS}
+
+
 def test_heights_tell_the_sensors_of_a_mast_apart(air):
     rows = "".join(
         f"{time},A,{height},{value + height}\n" for time, value in TWO_READINGS.items() for height in (0.5, 2.0)

@@ -65,6 +65,22 @@ def test_a_frosty_day_in_fahrenheit_is_a_hot_one_in_celsius_only_in_summer(refus
     assert max(air({"a.csv": hourly("2025-01-14", values)} | options('unit = "C"'))["a"].values()) == 41
 
 
+@pytest.mark.parametrize("place", ['timezone = "Australia/Sydney"', "latitude = 4.6\nlongitude = -74"])
+def test_january_is_no_winter_in_the_south(air, place):
+    assert air({"a.csv": hourly("2025-01-14", [24] * 8 + [29] * 8 + [41] * 8), "site.toml": place})
+
+
+def test_a_hot_season_may_start_in_march(air):
+    assert air({"a.csv": "time,temp\n2025-03-30,24\n2025-06-14,29\n2025-08-14,35"})
+
+
+def test_a_frosty_garden_does_not_turn_a_heated_house_into_fahrenheit(air):
+    house, garden = hourly("2025-01-14", [21, 22, 23]), hourly("2025-01-14", [-5, -4, -3])
+    assert len(air({"house.csv": house, "garden.csv": garden})) == 2
+    stated = {"garden.csv": garden.replace("temp", "temp °C"), "b.csv": hourly("2025-01-14", [20, 19], "time,temp °C")}
+    assert len(air(stated)) == 3
+
+
 @pytest.mark.parametrize(("step", "decimals"), [(0.5, 1), (0.1, 2), (0.1, 1), (0.0625, 2)])
 def test_a_loggers_steps_give_fahrenheit_away(refusal, air, step, decimals):
     celsius = step * (np.arange(24) - 8 // step)

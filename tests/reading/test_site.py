@@ -6,6 +6,7 @@ import thermafield as tf
 from thermafield.core.schema import site_of
 from thermafield.io.csv_out import OUTPUT_MARK
 from thermafield.io.database import Database
+from thermafield.io.loggers import identity
 from thermafield.io.sensors_file import read_points
 from thermafield.io.table.typed import read_typed
 
@@ -78,6 +79,39 @@ def test_downloads_of_one_logger_merge(read, names, title):
 def test_numbered_files_are_one_logger_only_if_they_follow_each_other(read):
     assert read({f"LOG{n:02}.CSV": download(range(4 * n, 4 * n + 4)) for n in range(3)}).sizes["sensor"] == 1
     assert read({"LOG03.CSV": download(range(12), offset=1)}).sizes["sensor"] == 4
+
+
+@pytest.mark.parametrize(
+    ("files", "sensors"),
+    [
+        (["1", "2", "3"], ["1", "2", "3"]),
+        (["Logger 1", "Logger 2", "Logger 3"], ["Logger 1", "Logger 2", "Logger 3"]),
+        (["east/LOG01", "north/LOG02", "south/LOG03"], ["LOG01", "LOG02", "LOG03"]),
+        (["north/LOG01", "north/LOG02", "north/LOG03"], ["north"]),
+        (["2025/03/30", "2025/03/31", "2025/04/01"], ["inside"]),
+    ],
+)
+def test_numbered_places_and_loggers_stay_apart(air, files, sensors):
+    assert list(air({f"{file}.csv": download(range(4 * n, 4 * n + 4)) for n, file in enumerate(files)})) == sensors
+
+
+def test_only_files_that_share_readings_are_compared(air, monkeypatch):
+    compared, compare = [], identity._same_readings
+    monkeypatch.setattr(identity, "_same_readings", lambda *pair: compared.append(pair) or compare(*pair))
+    files = {f"bay {n}.csv": download(range(12), n) for n in range(10)} | {"renamed.csv": download(range(7, 20), 3)}
+    found = air(files)
+    assert (len(found), len(found["bay 3"]), len(compared)) == (10, 20, 1)
+
+
+def test_the_outside_sensor_may_be_read_once_a_day(read):
+    files = {"a.csv": download(range(24)), "station.csv": "date,temp\n2025-03-14,2.5\n2025-03-15,4.5"}
+    assert read(files | {"site.toml": 'outside = "station"'})["outside_temperature"][0] == 2.5
+
+
+def test_a_second_logger_outdoors_is_doubted_and_the_remedy_works(read):
+    notes = read({f"{name}.csv": download(range(3), n) for n, name in enumerate(["a", "Outside 1", "Outside 2"])}).notes
+    line, table = notes.split("`")[1::2]
+    assert list(read({"site.toml": f"{table}\n{line}"})["sensor"]) == ["a"]
 
 
 def test_a_record_of_harvests_is_no_sensor_and_never_thins_out_the_loggers(read):

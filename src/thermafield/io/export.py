@@ -128,7 +128,7 @@ class ExportReader:
     def _probes_in(self, table: Table, heading: Heading, time_column: int, options: FileOptions) -> list[Probe]:
         timing = read_timing(table, heading, time_column, options, self.site.timezone, self.remarks)
         table = timing.table
-        series = split_series(timing, heading, self.listing, options)
+        series = split_series(timing, heading, self.listing, options, self.remarks)
         holds = self._named_contents(table)
         roles = assign_roles(series, table, holds, self.listing, options)
         air = air_of(roles)
@@ -143,7 +143,7 @@ class ExportReader:
             self.remarks.notes.append(
                 f"{table.file}: no label says what they hold, so {listed(assumed, 4)} were taken as air temperature."
             )
-        units = units_of(air, series, table, heading.preamble, holds, options, self.remarks)
+        units = units_of(air, series, table, heading.preamble, holds, options, self.site, self.remarks)
         on_change = heading.format.on_change if options.on_change is None else options.on_change
         blank = Channel(zone=timing.zone, files=(table.file,), on_change=on_change)
         return gather_probes(roles, units, blank, table, self.listing, self.remarks)

@@ -16,7 +16,7 @@ from thermafield.io.loggers.listing import Listing
 from thermafield.io.loggers.meaning import AIR
 from thermafield.io.loggers.vocabulary import NOT_AIR, OUTDOORS_BY_NAME
 from thermafield.io.sensors_file import SENSORS_FILE, placed_sensors
-from thermafield.io.table.words import words_of
+from thermafield.io.table.words import same_name, words_of
 
 _FAR_ABOVE = 3
 """Times the house's height."""
@@ -32,7 +32,7 @@ def without_diaries(channels: list[Channel], listing: Listing, remarks: Remarks)
         return channels
     steps = {channel: np.diff(channel.times[:1000]).min() for channel in air}
     daily = [one for one in air if steps[one] >= _A_DIARY and DATABASE_NAME not in one.files]
-    diaries = {channel.sensor for channel in daily if not listing.has_sensor(channel.sensor)}
+    diaries = {channel.sensor for channel in daily if not listing.by_name(channel.sensor)}
     if not diaries or min(steps.values()) > _A_LOGGER:
         return channels
     files = listed(channel.files[0] for channel in daily if channel.sensor in diaries)
@@ -51,6 +51,10 @@ def doubts_about_names(channels: list[Channel], sensors: pd.DataFrame | None, ou
     notes = []
     if outside is None and (name := next((one.sensor for one in unplaced if one.outdoors), None)):
         notes.append(f'{name!r} counts as inside. If it hangs outdoors, put `outside = "{name}"` in site.toml.')
+    others = [one for one in unplaced if outside and same_name(one.sensor) != same_name(outside)]
+    if second := next((one for one in others if OUTDOORS_BY_NAME.fullmatch(words_of(one.sensor))), None):
+        how = setting(second.files[0], f'columns = {{ "{second.column}" = "skip" }}')
+        notes.append(f"{second.sensor!r} counts as inside. If it hangs outdoors too, {how}.")
     for thing in _OTHER_THINGS:
         if alike := [one for one in unplaced if NOT_AIR[thing].search(words_of(one.sensor))]:
             how = setting(alike[0].files[0], f'columns = {{ "{alike[0].column}" = "{thing}" }}')

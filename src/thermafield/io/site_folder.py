@@ -120,7 +120,7 @@ def read_recorded(
     notes += doubts_about_names(channels, sensors, site.outside)
     refuse_heights_far_above(site, sensors)
     if remarks.taken_as_celsius:
-        refuse_fahrenheit_beside_others(channels, remarks.taken_as_celsius, site.outside)
+        refuse_fahrenheit_beside_others(channels, set(remarks.taken_as_celsius), site.outside)
         notes.append(f"No unit is stated in {listed(remarks.taken_as_celsius, 3)}; °C was taken.")
     if others := [entry.file for entry in remarks.left_out if not entry.column]:
         notes.append(f"Skipped, as they hold no readings: {listed(others, 10)}.")

@@ -8,6 +8,7 @@ import pandas as pd
 from thermafield.core.arrays import Floats
 from thermafield.core.errors import InputError
 from thermafield.core.file_options import FileOptions
+from thermafield.core.site import Site
 from thermafield.core.units import to_celsius
 from thermafield.io.channel import Channel
 from thermafield.io.loggers.context import Remarks, setting
@@ -24,6 +25,8 @@ _RUNAWAY = 110.0
 _WINTER_MONTHS = (11, 12, 1, 2, 3)
 _WINTER_MEDIAN, _WINTER_DAYS = 26.0, 30.0
 """A winter's record above both is as likely a house near freezing in °F as a very hot one in °C."""
+_TROPIC, _ZONES_IN_CELSIUS = 23.5, ("Africa/", "Asia/", "Australia/", "Indian/", "Pacific/")
+"""South of this latitude and in these time zones, nobody records a frosty January in °F."""
 _LOGGER_STEPS = (0.9, 0.18, 0.1125)
 """°F. Loggers measure in halves, tenths or sixteenths of a °C, whatever they export."""
 _JUDGED_BY_STEPS, _BY_CHANCE = 5, 1e-6
@@ -41,6 +44,7 @@ def units_of(
     around: str,
     contents: Meaning,
     options: FileOptions,
+    site: Site,
     remarks: Remarks,
 ) -> dict[Series, str]:
     """The unit of every series, supposing it is a temperature. `around` is the text above the table."""
@@ -52,27 +56,25 @@ def units_of(
     shared = options.unit or (stated.pop() if len(stated) == 1 else "") or contents.unit or temperature_unit(around)
     unstated = [one for one in air if not own[one] and one.has_readings]
     if unstated and not options.unit and shared in ("", "C"):
-        _require_celsius(unstated, table)
+        _require_celsius(unstated, table, site)
         if not shared:
             remarks.taken_as_celsius.append(table.file)
     return {one: unit or shared or "C" for one, unit in own.items()}
 
 
-def refuse_fahrenheit_beside_others(channels: list[Channel], unitless: list[str], outside: str | None) -> None:
-    """Stops at a sensor from a `unitless` file that agrees with those of other files only if it is in °F."""
+def refuse_fahrenheit_beside_others(channels: list[Channel], unitless: set[str], outside: str | None) -> None:
+    """Stops at a sensor from a `unitless` file that agrees with those that state a unit only if it is in °F."""
     air = [channel for channel in channels if channel.variable == AIR and channel.count]
     inside = [one for one in air if not one.outdoors and same_name(one.sensor) != same_name(outside or "")]
-    if len({channel.files for channel in inside}) < 2:
+    stated = sorted((one for one in inside if one.files[0] not in unitless), key=lambda one: _median(one.values))
+    if not stated:
         return
-    levels = np.array([_median(channel.values) for channel in inside])
-    for channel, level in zip(inside, levels, strict=True):
-        if channel.files[0] not in unitless:
-            continue
-        for at in np.flatnonzero(level - levels > _UNLIKE_AIR):
-            other = inside[at]
-            if other.files != channel.files and _agrees_as_fahrenheit(channel, other):
-                cause = f"{channel.sensor!r} is like {other.sensor!r} in {other.files[0]} only if it is in °F"
-                raise _question(cause, "F", channel.files[0])
+    # Not the coldest, which may hang outdoors under any name.
+    usual = stated[len(stated) // 2]
+    for channel in inside:
+        if channel.files[0] in unitless and _agrees_as_fahrenheit(channel, usual):
+            cause = f"{channel.sensor!r} is like {usual.sensor!r} in {usual.files[0]} only if it is in °F"
+            raise _question(cause, "F", channel.files[0])
 
 
 def _agrees_as_fahrenheit(channel: Channel, other: Channel) -> bool:
@@ -86,14 +88,20 @@ def _median(values: Floats) -> float:
     return float(np.median(known[:: 1 + len(known) // 1000])) if len(known) else np.nan
 
 
-def _require_celsius(air: list[Series], table: Table) -> None:
+def _require_celsius(air: list[Series], table: Table, site: Site) -> None:
+    is_southern = site.latitude is not None and site.latitude < _TROPIC
+    may_freeze = not is_southern and not (site.timezone or "").startswith(_ZONES_IN_CELSIUS)
     for speaks_against, judged, cause in (
         (_is_too_hot, air, "which is too hot for air in °C"),
-        (_is_too_hot_for_winter, air, "which in winter may be a house near freezing in °F as well as a hot one in °C"),
+        (
+            _is_too_hot_for_winter,
+            air if may_freeze else [],
+            "which may be a house near freezing in °F, or a hot one in °C",
+        ),
         (_has_steps_of_fahrenheit, air[:_JUDGED_BY_STEPS], "in steps that come from turning °C into °F"),
     ):
         doubted = [one for one in judged if len(one.typical_values) and speaks_against(one)]
-        if len(doubted) >= _ENOUGH_SENSORS * len(judged):
+        if doubted and len(doubted) >= _ENOUGH_SENSORS * len(judged):
             first = doubted[0]
             span = f"{first.typical_values[0]:.4g} to {first.typical_values[-1]:.4g}"
             unit = "K" if 230 < first.typical(0.5) < 330 else "F"
@@ -120,9 +128,8 @@ def _is_too_hot_for_winter(one: Series) -> bool:
     """Winter is the northern one, where nearly all who use °F live."""
     if one.typical(0.5) <= _WINTER_MEDIAN or one.typical(0.9) <= _WINTER_DAYS:
         return False
-    first, last = pd.DatetimeIndex(one.times[[0, -1]])
-    is_winter = first.month in _WINTER_MONTHS or last.month in _WINTER_MONTHS
-    return is_winter and last - first >= _HALF_A_DAY
+    middle = pd.Timestamp(one.times[len(one.times) // 2])
+    return middle.month in _WINTER_MONTHS and bool(one.times[-1] - one.times[0] >= _HALF_A_DAY)
 
 
 def _has_steps_of_fahrenheit(one: Series) -> bool:

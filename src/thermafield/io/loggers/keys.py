@@ -16,7 +16,7 @@ from thermafield.io.loggers.meaning import AIR, UNKNOWN, meaning_of, without_uni
 from thermafield.io.loggers.timing import Timing
 from thermafield.io.table.cells import Table, Words, rows_by_code
 from thermafield.io.table.numbers import NO_VALUE, is_number
-from thermafield.io.table.words import NAMES_A_SERIES, any_word, clean_name, same_name
+from thermafield.io.table.words import NAMES_A_SERIES, any_word, clean_name, same_name, words_of
 
 _SURELY_A_KEY = any_word("sensor sensor_(?:id|name) entity_id (?:device|logger|node|mote|station)_?(?:id|name|eui)?")
 _AN_IDENTIFIER = any_word("id sn s_n serial* mac eui")
@@ -30,6 +30,8 @@ class Keys:
     sensor: list[Words]
     variable: list[Words]
     unit: list[Words]
+    statistic: list[Words]
+    """Says whether a row holds an interval's mean, or its highest or lowest value."""
     columns: set[int]
     serial: str
     """From a column that holds the same serial number throughout."""
@@ -61,7 +63,15 @@ class _Candidate:
 
     @property
     def holds_units(self) -> bool:
-        return bool(vocabulary.NAMES_A_UNIT.search(self.words)) or all(map(_UNIT_CELLS.fullmatch, self.cells))
+        if vocabulary.NAMES_A_UNIT.search(self.words):
+            return True
+        may_be_names = set(self.cells) <= set("CFK") and not may_head_units(self.label)
+        return all(map(_UNIT_CELLS.fullmatch, self.cells)) and not may_be_names
+
+    @property
+    def holds_statistics(self) -> bool:
+        cells = [words_of(cell) for cell in self.cells]
+        return all(map(vocabulary.STATISTIC.fullmatch, cells)) and any(map(vocabulary.AVERAGE.fullmatch, cells))
 
     @property
     def names_sensors(self) -> bool:
@@ -79,6 +89,14 @@ def is_value(label: Label) -> bool:
     return vocabulary.VALUE.fullmatch(meaning_of(label.name).text) is not None
 
 
+def may_head_units(label: Label) -> bool:
+    """Under any other label, such as "bay", an F or a W is a name."""
+    words = label.words
+    return words.startswith("column ") or any(
+        said.search(words) for said in (vocabulary.NAMES_A_UNIT, vocabulary.TEMPERATURE)
+    )
+
+
 def find_keys(timing: Timing, labels: list[Label], listing: Listing) -> Keys:
     candidates = [
         _Candidate(at, labels[at], column, cells)
@@ -91,6 +109,9 @@ def find_keys(timing: Timing, labels: list[Label], listing: Listing) -> Keys:
     measures = [label for at, label in enumerate(labels) if at not in text_columns]
     has_value = any(map(is_value, measures))
     units = [one for one in text if one.holds_units]
+    statistics = [one for one in text if one.holds_statistics]
+    candidates = [one for one in candidates if one not in statistics]
+    text = [one for one in text if one not in statistics]
     variables = [one for one in text if has_value and vocabulary.NAMES_A_VARIABLE.fullmatch(one.words)]
     # Best first, since one of each kind is taken.
     variables.sort(key=lambda one: not any(meaning_of(cell).quantity for cell in one.cells))
@@ -103,16 +124,17 @@ def find_keys(timing: Timing, labels: list[Label], listing: Listing) -> Keys:
         )
     )
     telling_units = [one for one in units if has_value or _has_degrees(one)]
-    keys = [*sensors[:1], *variables[:1], *telling_units[:1]]
+    keys = [*sensors[:1], *variables[:1], *telling_units[:1], *statistics]
     # A column of numbers can be a key only where another is known to hold the readings.
     has_readings = has_value or any(meaning_of(label.text).quantity == AIR for label in measures)
     unclear = [one for one in candidates if one.quantity == UNKNOWN and not is_value(one.label)]
     spare = [one for one in unclear if one.is_text or has_readings]
     keys += _telling_repeats_apart(timing, keys, [*sensors[1:], *variables[1:], *spare])
     return Keys(
-        [one.column for one in keys if one not in (*variables, *units)],
+        [one.column for one in keys if one not in (*variables, *units, *statistics)],
         [one.column for one in keys if one in variables],
         [one.column for one in keys if one in units],
+        [one.column for one in statistics],
         {one.at for one in keys},
         next((one.serial for one in candidates if one.serial), ""),
     )

@@ -49,9 +49,8 @@ def logger_name(file: str) -> str:
 
 
 def is_only_a_number(name: str) -> bool:
-    """Such as "LOG0007" or "25", which a logger gives each new file."""
-    letters = words_of(re.sub("[0-9]", "", name))
-    return name[-1:].isdigit() and (letters in ("", "data", "file") or _SAYS_NOTHING.fullmatch(letters) is not None)
+    """Such as "LOG0007" or "25", which a logger gives each new file. People number theirs "Logger 2" or "2"."""
+    return re.fullmatch(r"(?:log|data|file)[-_ ]?[0-9]+|[0-9]{2,}", name, re.IGNORECASE) is not None
 
 
 def contents(name: str) -> Meaning:

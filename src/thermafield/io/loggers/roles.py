@@ -55,9 +55,11 @@ def assign_roles(
     filled = [one for one in series if one.has_readings or one.garbled]
     listed_columns = [one for one, role in stated.items() if listing.has_sensor(role.sensor) and one.key is None]
     unlisted = {one for one in filled if listed_columns and one.key is None and not listing.has_channel(one.name)}
-    roles = _air_by_label([one for one in filled if one.meaning.quantity == AIR], unlisted, contents) | stated
+    roles = _air_by_label(filled, unlisted, contents) | stated
 
     unknown = [one for one in filled if one not in roles and _could_be_a_sensor(one)]
+    # Beside sensors' names, "Max" and "Average" sum them up.
+    unknown = [one for one in unknown if not words.STATISTIC.fullmatch(one.meaning.text)] or unknown
     air_is_chosen = any(role.variable == AIR and _chosen(one, options) for one, role in stated.items())
     if listing.names or contents.quantity:
         sensors = _known_from_listing(unknown, air_of(roles), table.file, listing) if listing.names else unknown
@@ -136,9 +138,10 @@ def _variable_of(contents: Meaning) -> str:
     return contents.quantity or AIR
 
 
-def _air_by_label(air: list[Series], site_wide: set[Series], contents: Meaning) -> dict[Series, Role]:
+def _air_by_label(series: list[Series], site_wide: set[Series], contents: Meaning) -> dict[Series, Role]:
     """Of the series that are labelled as temperatures, those that measure the air, each probe once."""
     roles = {}
+    air = [one for one in series if one.meaning.quantity == AIR]
     plain = {one for one in air if not one.meaning.says(words.EXTREME)}
     places = {(one.key, _anywhere(one.meaning.place)) for one in plain if not one.meaning.says(words.HIGH_OR_LOW)}
     sampled = {
@@ -148,16 +151,21 @@ def _air_by_label(air: list[Series], site_wide: set[Series], contents: Meaning) 
     }
     any_named = any(one.meaning.evidence == "word" for one in plain)
     any_named_air = any(one.meaning.says(words.AIR) and not one.named_by_key for one in plain)
+    things = {one for one in plain if one.meaning.says(words.AIR_OR_THING)}
+    has_set_points = any(one.meaning.quantity == words.SET_POINT for one in series)
+    is_climate_computer = has_set_points and any(one.meaning.says(words.WHOLE_HOUSE) for one in plain - things)
     for one in air:
         meaning = one.meaning
         is_probe = any(meaning.says(pattern) for pattern in (words.AIR, words.INSIDE, words.OUTSIDE, words.CHANNEL))
+        is_thing = is_climate_computer and one in things
+        is_outranked = any_named_air or is_thing or (any_named and meaning.evidence == "unit")
         if _is_outside_variable(one.label):
             roles[one] = Role(own_name(one.label) if one not in plain else "outside_temperature")
         elif one not in plain or (meaning.says(words.HIGH_OR_LOW) and (one.key, _anywhere(meaning.place)) in places):
             roles[one] = Role("", reason="it is an interval's highest or lowest value")
         elif meaning.says(words.AVERAGE) and (one.key, meaning.place) in sampled:
             roles[one] = Role("", reason="it is an average of another column")
-        elif not is_probe and not one.named_by_key and (any_named_air or (any_named and meaning.evidence == "unit")):
+        elif not is_probe and not one.named_by_key and is_outranked:
             roles[one] = Role("", reason="nothing says that it is the air's temperature", doubtful=True)
         elif one in site_wide:
             variable = "outside_temperature" if meaning.says(words.OUTSIDE) else own_name(one.label)

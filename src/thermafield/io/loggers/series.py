@@ -10,15 +10,16 @@ from thermafield.core.arrays import Bools, Floats, Ints, Times
 from thermafield.core.errors import InputError
 from thermafield.core.file_options import FileOptions
 from thermafield.io.loggers import vocabulary
+from thermafield.io.loggers.context import LeftOut, Remarks
 from thermafield.io.loggers.heading import Heading, Label, is_unit
-from thermafield.io.loggers.keys import Keys, find_keys, groups, is_value
+from thermafield.io.loggers.keys import Keys, find_keys, groups, is_value, may_head_units
 from thermafield.io.loggers.listing import Listing
 from thermafield.io.loggers.meaning import AIR, UNKNOWN, Meaning, meaning_of
 from thermafield.io.loggers.timing import Timing
 from thermafield.io.loggers.zones import to_utc
 from thermafield.io.table.cells import Column, Table, Words
 from thermafield.io.table.numbers import Numbers, read_numbers
-from thermafield.io.table.words import clean_name
+from thermafield.io.table.words import clean_name, words_of
 
 _SAMPLE = 300
 
@@ -62,7 +63,9 @@ class Series:
         return float(self.typical_values[int(share * len(self.typical_values))])
 
 
-def split_series(timing: Timing, heading: Heading, listing: Listing, options: FileOptions) -> list[Series]:
+def split_series(
+    timing: Timing, heading: Heading, listing: Listing, options: FileOptions, remarks: Remarks
+) -> list[Series]:
     table, labels = timing.table, heading.labels
     keys = find_keys(timing, labels, listing)
     measures = _measures(timing, labels, keys)
@@ -72,10 +75,14 @@ def split_series(timing: Timing, heading: Heading, listing: Listing, options: Fi
     if timing.zone and not timing.in_utc:
         for found in measures.values():
             measured |= ~np.isnan(found.values)
-    beside = {at: _unit_beside(table, at) for at in measures}
+    beside = {at: _unit_beside(table, labels, at) for at in measures}
     series = []
-    for group in groups(table, [*keys.sensor, *keys.variable, *units]):
+    for group in groups(table, [*keys.sensor, *keys.variable, *units, *keys.statistic]):
         key, variable, unit = (_usual_text(columns, group) for columns in (keys.sensor, keys.variable, units))
+        if (statistic := _usual_text(keys.statistic, group)) and not vocabulary.AVERAGE.search(words_of(statistic)):
+            name = " ".join(filter(None, (key, variable, statistic)))
+            remarks.left_out.append(LeftOut(table.file, name, "other rows give the interval's mean"))
+            continue
         rows, times = _in_order(timing, group, measured, options)
         for at, found in measures.items():
             label = labels[at]
@@ -109,10 +116,10 @@ def _measures(timing: Timing, labels: list[Label], keys: Keys) -> dict[int, Numb
     return measures
 
 
-def _unit_beside(table: Table, at: int) -> str:
+def _unit_beside(table: Table, labels: list[Label], at: int) -> str:
     """Some meters follow each column of readings with one that repeats its unit."""
     following = table.columns[at + 1] if at + 1 < len(table.columns) else None
-    if not isinstance(following, Words) or len(following.distinct) > 2:
+    if not isinstance(following, Words) or len(following.distinct) > 2 or not may_head_units(labels[at + 1]):
         return ""
     filled = [cell for cell in following.distinct.to_pylist() if cell]
     return filled[0] if len(filled) == 1 and is_unit(filled[0]) and not filled[0][0].isdigit() else ""

@@ -48,7 +48,7 @@ NOT_AIR = {
         "管道 管温",
     ),
     "surface_temperature": any_word(
-        """leaf* blatt* blad* feuille hoja foglia folha plant_?temp* pflanzentemp* gewastemp* crop_temp* surface*
+        """leaf* blatt* blad* feuille hoja foglia folha plant_?temp* pflanzentemp* gewastemp* surface*
         tsurf* ir infrared sky wall_temp*""",
         "叶温 葉温 叶面 叶片 地表 엽온",
     ),
@@ -58,6 +58,10 @@ NOT_AIR = {
     ),
 }
 """Temperatures of other things. Where several fit, the first counts."""
+
+AIR_OR_THING = any_word("floor* bench* crop tisch*")
+"""Places where people hang a logger, and things whose own temperature a climate computer records."""
+WHOLE_HOUSE = any_word("climate zone greenhouse compartment raum*")
 
 HOUSEKEEPING = "housekeeping"
 DERIVED = "derived"
@@ -110,6 +114,7 @@ ROW_NUMBER = any_word(
 EXTREME = any_word("maxi* max mx mini* (?<![0-9]_)min mn tmax tmin", "最高 最低 最大 最小")
 HIGH_OR_LOW = any_word("hi high lo low")
 AVERAGE = any_word("avg average mean mittel* media moyenne gemiddeld*", "平均")
+STATISTIC = any_word("max maximum min minimum avg average mean std stdev sd count")
 AIR = any_word(
     "air* tair t_air ambient tamb luft* lucht* aire aria ar vzduch* powietrz* воздух*", "空气 气温 気温 室温"
 )
@@ -134,10 +139,13 @@ FILLER = any_word(
 VALUE = any_word(
     "value values val state reading measurement payload mean wert messwert waarde valor valeur valore", "数值 値"
 )
-IN_TENTHS = re.compile(r"(?<![0-9.,])(?:0[.,]1|1/10) ?(?:[°º℃℉CF]|deg)|[x×*] ?10(?![0-9])|tenths", re.IGNORECASE)
-"""In a label as it is written."""
+IN_TENTHS = re.compile(
+    r"(?<![^ (\[])(?<![±-] )(?:0[.,]1|1/10) ?(?:[°º℃℉]|deg|[CF]\b)|[×*] ?10\b|\bx ?10[)\]]|tenths",
+    re.IGNORECASE,
+)
+"""In a label as it is written. Neither "Box 10", "T_x10" nor "±0.1 °C" says so."""
 NAMES_A_VARIABLE = any_word("field variable parameter quantity measurement metric property type kind", "参数 类型")
-NAMES_A_UNIT = any_word("units? uom einheit unidad unidade unite eenheid", "单位 単位")
+NAMES_A_UNIT = any_word("units? uom scale c_f einheit unidad unidade unite eenheid", "单位 単位")
 DESCRIBES = any_word(
     "description name type model location s_n serial* height* depth* offset limit* min* max* average mean"
 )
