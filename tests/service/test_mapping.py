@@ -71,6 +71,8 @@ def taken(settings, topic, payload):
         ("esphome", "a/sensor/wifi_signal/state", b"-37", []),
         ("esphome", "a/sensor/bench_humidity/state", b"67", []),
         ("esphome", "a/sensor/water_level/state", b"0.4", []),
+        ("esphome", "a/sensor/flower_bench/state", b"4", [("a/flower_bench", 4, NOW)]),
+        ("esphome", "a/sensor/temp_level_2/state", b"4", [("a/temp_level_2", 4, NOW)]),
         ("esphome", "a/sensor/soil_ec/state", b"1.1", []),
         ("esphome", "a/sensor/internal_temperature/state", b"52", []),
         ("esphome", "a/sensor/counter_temperature/state", b"4", [("a/counter_temperature", 4, NOW)]),

@@ -20,9 +20,10 @@ _PLACEHOLDER = re.compile(r"\{([^{}]+)\}")
 _DECODED_TEMPERATURES = ("temperature", "air_temperature", "temperature_1", "TempC_SHT", "temp")
 _DECODED_HUMIDITIES = ("humidity", "relative_humidity", "relative_humidity_2", "Hum_SHT")
 # ESPHome's payload does not say what it measures, so only the name can keep -67 dBm from becoming a frost.
-_OTHER_QUANTITIES = """humid moist signal rssi wifi uptime batt volt current power energy pressure lux illumin light
-    co2 eco2 tvoc vpd heap memory loop speed wind_ rain distance level flow weight conductivity count"""
-_SHORT_QUANTITIES = "ec ph uv"
+_OTHER_QUANTITIES = """humid moist signal rssi wifi uptime batt volt power energy pressure lux illumin light
+    co2 eco2 tvoc vpd heap memory loop speed wind_ rain distance flow_rate weight conductivity count"""
+_SHORT_QUANTITIES = "ec ph uv current level flow"
+"""Only as a name's last word, for "flower_bench" and "level_2" are places."""
 _OTHER_TEMPERATURES = "dew cpu internal chip"
 _WORD_STARTS = ("", "*[_-]")
 
