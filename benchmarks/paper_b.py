@@ -41,6 +41,7 @@ from thermafield.search.registry import search_named
 from thermafield.simulate.house import simulate
 from thermafield.timeseries.arima import ORDERS, fit_arima
 
+SEARCH_BUDGET = {"wolves": 8, "rounds": 5, "minutes": None, "work": 0.7}
 COMPARED = {
     "persistence": ("persistence", {}),
     "yesterday": ("yesterday", {}),
@@ -48,9 +49,8 @@ COMPARED = {
     "lstm": ("lstm", {}),
     "bilstm": ("bilstm", {}),
     "pso-bp": ("pso-bp", {}),
-    "gwo-bilstm": ("gwo-bilstm", {"minutes": None}),
-    "random search": ("gwo-bilstm", {"minutes": None, "method": "random"}),
-    "gwo-bilstm, seed 1": ("gwo-bilstm", {"minutes": None, "seed": 1}),
+    "gwo-bilstm": ("gwo-bilstm", SEARCH_BUDGET),
+    "random search": ("gwo-bilstm", SEARCH_BUDGET | {"method": "random"}),
     # The controls' settings in gwo-bilstm's network and training, which shows what is owed to the search.
     "no search": ("gwo-bilstm", {"wolf": {"units": 50, "epochs": 100, "learning_rate": 0.01, "l2": 0.0}}),
 }

@@ -18,7 +18,7 @@ CPU_WIDTHS = (32, 48, 64, 96, 144, 200)
 """A wolf is padded to the next of these. Each costs a compilation."""
 _GPU_WIDTHS = (64, 200)
 """Fewer, since there the wolves of one width train as one computation."""
-_FEWEST_EPOCHS, _MOST_EPOCHS = RANGES["epochs"]
+_FEWEST_EPOCHS, _MOST_EPOCHS = map(int, RANGES["epochs"])
 _EARLY_CHECKPOINTS = (4_096, 15_360, 30_720, 61_440, 122_880)
 """In windows learnt from, and not in epochs, whose length differs a hundredfold between records and plans."""
 _EPOCHS_BETWEEN_CHECKPOINTS = 50

@@ -42,7 +42,7 @@ class Plan:
     narrow_share: float = 0.5
     """For this first share of the search, no wolf has more than `NARROW_UNITS`.
 
-    Narrow wolves cost a quarter as much, and the learning rate and L2 that suit them suit wide ones too.
+    Narrow wolves cost a quarter as much, and much the same learning rate and L2 suit wide ones.
     """
     seed: int = 0
 

@@ -98,7 +98,8 @@ class Predictor:
     def __init__(self, network: Network) -> None:
         self.network = network
         blueprint, weights, fixed = take_apart(network)
-        self._parts = blueprint, *jax.device_put((weights, fixed))
+        self._blueprint = blueprint
+        self._weights, self._fixed = jax.device_put((weights, fixed))
         # For one row, cutting the weights out of their vector takes a fifth of the time, so they are compiled in.
         self._forward_one = jax.jit(lambda inputs: _exactly(jax.tree.map(jnp.asarray, network), inputs))
 
@@ -106,7 +107,7 @@ class Predictor:
         """(row, ...) inputs, at least one row, to (row, output)."""
         if len(inputs) == 1:
             return np.asarray(self._forward_one(np.asarray(inputs, np.float32)), float)
-        return Pieces(inputs).through(*self._parts)
+        return Pieces(inputs).through(self._blueprint, self._weights, self._fixed)
 
     def __reduce__(self) -> tuple[type["Predictor"], tuple[Network]]:
         """A pickle holds the weights, and not the compiled functions."""

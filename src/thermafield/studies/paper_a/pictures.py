@@ -21,7 +21,7 @@ from thermafield.report.colours import AMOUNT, DIFFERENCE, INK
 from thermafield.report.figures import figure, heatmap, label, points
 from thermafield.studies.result import Item, Table
 
-METRES_IN_FULL = {"xaxis": {"exponentformat": "none"}, "yaxis": {"exponentformat": "none"}}
+METRES_IN_FULL = {axis: {"exponentformat": "none", "title": {"standoff": 10}} for axis in ("xaxis", "yaxis")}
 """A layout for plans. Plotly would shorten a northing of 5,181,000 m to 5.181M."""
 _SLICES = 6
 _GUTTER = 2

@@ -29,7 +29,7 @@ def comparison(result: ForecastEvaluation, models: Mapping[str, Forecaster], rea
     drawn = {label: models[label] for label in (TUNED, *CONTROLS) if label in result.backtests}
     days, tested = day_numbers(readings), _tested(result, readings)
     dates, counts = np.unique(days[tested], return_counts=True)
-    last_drawn = int(pd.Series(counts, dates).rolling(_DAYS_DRAWN, min_periods=1).sum().idxmax())
+    last_drawn = dates[pd.Series(counts).rolling(_DAYS_DRAWN, min_periods=1).sum().argmax()]
     rows = np.flatnonzero(_after(result, readings) & (days <= last_drawn) & (days > last_drawn - _DAYS_DRAWN))
     minutes = table["lead_minutes"].min()
     curves = _curves(drawn, readings, rows, minutes)
