@@ -101,7 +101,7 @@ def train_bilstm(site: Path) -> float:
     import torch
     from paper_b_torch import TorchBiLstm, train_alone
 
-    from thermafield.forecast.race import Course
+    from thermafield.forecast.course import Course
     from thermafield.forecast.tuning import Plan
     from thermafield.forecast.wolf import Wolf
 
