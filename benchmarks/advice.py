@@ -84,7 +84,7 @@ def extremes_with_hidden_sensors(readings: xr.Dataset, kept: np.ndarray) -> list
     noise = np.random.default_rng(0).normal(0, DEFAULT_ACCURACY / 2, DRAWS)
     found = []
     for name, sign in (("minimum", COLD), ("maximum", HEAT)):
-        periods = ExtremeSearch(sign, schedule, level, len(places)).periods
+        periods = ExtremeSearch(sign, schedule, level, np.zeros(len(places), int)).periods
         for rows in periods[:: 1 + len(periods) // 60]:
             estimate = np.where(np.isnan(truth[rows]), np.nan, surface.estimate(rows))
             real = np.nanmin(np.where(np.isnan(estimate), np.nan, sign * truth[rows]))

@@ -50,7 +50,7 @@ def test_the_page_and_the_terminal_say_what_the_library_found(cli, folder):
     assert (
         f"south-west corner is the coldest place: at night it is {-spots.cold.spot.night.value:.1f} °C colder" in said
     )
-    assert f"Lowest temperature {spots.cold.record.temperature.value:.1f} °C".replace("-", "−") in said
+    assert f"Lowest temperature About {spots.cold.record.temperature.value:.1f} °C".replace("-", "−") in said
     assert "Simulated data" in said
     order = ["The house at any time", "Cold and heat", "Where to put sensors", "Hours near the dew", "Technical detail"]
     assert sorted(order, key=said.rindex) == order
@@ -59,7 +59,7 @@ def test_the_page_and_the_terminal_say_what_the_library_found(cli, folder):
 def test_fahrenheit_is_for_display_and_json_stays_celsius(cli, folder):
     found = json.loads(cli("report", folder, "--fahrenheit", "--json", "--compare", "2026-01-08", "-o", "f.html").out)
     said, lowest = words_of("f.html"), found["coldspots"]["cold"]["record"]["temperature"]["value"]
-    assert f"Lowest temperature {lowest * 1.8 + 32:.1f} °F" in said
+    assert f"Lowest temperature About {lowest * 1.8 + 32:.1f} °F" in said
     assert f"it is {-found['coldspots']['cold']['spot']['night']['value'] * 1.8:.1f} °F colder" in said
     assert "°C" not in said.partition("Technical detail")[0]
     assert "Before and after 2026-01-08" in said
@@ -168,4 +168,4 @@ def test_real_records_get_a_page_as_they_stand(cli, real_data, name):
     run = cli("report", real_data / "spatial" / name, "-o", "page.html")
     assert Path("page.html").stat().st_size < 15e6
     # Faulty sensors in these records read −38 and −94 °C.
-    assert -20 < float(re.search(r"lowest temperature (?:in the crop )?was (\S+) °C", run.out)[1]) < 20
+    assert -20 < float(re.search(r"lowest temperature (?:in the crop )?was (?:about )?(\S+) °C", run.out)[1]) < 20

@@ -81,7 +81,8 @@ def coldspots(
     start_tally = partial(
         Tally, schedule, Limits(below, above, site.crop.base_temperature), mean_of_known(measured.values)
     )
-    at_sensors = start_tally(np.zeros(len(working), int))
+    # A sensor that was taken away leaves a place behind, but one that is not yet hung is nowhere.
+    at_sensors = start_tally(np.zeros(len(working), int), first_rows=known.argmax(axis=0))
     at_sensors.add(measured, slice(0, len(working)), None if crop else Simulator(measured, readings, None))
     if crop and method:
         method, tally, notes = _sound_map(readings, method, crop, measured, start_tally)

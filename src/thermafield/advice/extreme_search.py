@@ -12,9 +12,9 @@ from thermafield.core.arrays import Bools, Floats, Ints
 class ExtremeSearch:
     """A period is a night from noon to noon, or a day. Temperatures are held times `sign`, so the extreme is lowest."""
 
-    def __init__(self, sign: int, schedule: Schedule, level: Floats, points: int) -> None:
-        """`level` is the sensors' mean in each frame."""
-        self.sign, self._level = sign, level
+    def __init__(self, sign: int, schedule: Schedule, level: Floats, first_rows: Ints) -> None:
+        """`level` is the sensors' mean in each frame. A point can hold no extreme in periods before its first row."""
+        self.sign, self._level, self._first_rows = sign, level, first_rows
         date_of_row, usual = (schedule.morning, schedule.night) if sign == COLD else (schedule.date, schedule.day)
         self.usual = usual if usual.any() else np.isfinite(level)
         """The frames in which this extreme is at home: the nights or the days, or all where there are none."""
@@ -30,7 +30,7 @@ class ExtremeSearch:
         """For each period, the map's own extreme and where it lies."""
         self.draws, self.draw_points = np.full((count, DRAWS), np.inf), np.zeros((count, DRAWS), int)
         """(period, draw) the same of the simulated air."""
-        self.at_points = np.full(points, np.nan)
+        self.at_points = np.full(len(first_rows), np.nan)
         """Each point's extreme in all the periods."""
         self._open_period: Floats | None = None
 
@@ -39,6 +39,7 @@ class ExtremeSearch:
         extreme: Floats = (np.fmin if self.sign == COLD else np.fmax).reduce(field, axis=0)
         lowest, period = self.sign * extreme, self._period_of_row[rows[0]]
         self._open_period = lowest if self._open_period is None else np.fmin(self._open_period, lowest)
+        lowest = self._candidates(lowest, period, span)
         if np.fmin.reduce(lowest) < self.estimate[period]:
             point = int(np.nanargmin(lowest))
             self.estimate[period], self.point[period] = lowest[point], span.start + point
@@ -59,7 +60,9 @@ class ExtremeSearch:
             peak = self._peak(period)
             if not simulator.covers(peak):
                 peak = int(self.row[period])
-            draws, points = simulator.extremes(lowest, self.sign, self.periods[period], peak)
+            draws, points = simulator.extremes(
+                self._candidates(lowest, period, span), self.sign, self.periods[period], peak
+            )
             lower = draws < self.draws[period]
             self.draws[period, lower], self.draw_points[period, lower] = draws[lower], span.start + points[lower]
 
@@ -74,6 +77,9 @@ class ExtremeSearch:
         """For each point, the chance that it holds the extreme of a period picked at random."""
         hits = self.draw_points[self.counted].ravel()
         return np.bincount(hits, minlength=len(self.at_points)) / len(hits)
+
+    def _candidates(self, lowest: Floats, period: int, span: slice) -> Floats:
+        return np.where(self._first_rows[span] < self.periods[period].stop, lowest, np.nan)
 
     def _peak(self, period: int) -> int:
         """The row in which the sensors' mean is at its extreme. Unlike the map's, no one wild reading attracts it."""

@@ -164,13 +164,17 @@ class _Sentences:
         record, show, found = self.side.record, self.display, self.found
         air, when = record.temperature, local_times(found.clock, np.array([record.time]))[0]
         at_time = f" at {when:%H:%M}" if found.has_nights else ""
-        where = f", {record.place.preposition} {record.place.name}" if len(found.sensors) > 1 else ""
+        was_read = shows_as_zero(air.value - record.reading, show)
+        # With no map, an extreme beyond a sensor's own reading comes from the gaps of the others.
+        lies_elsewhere = found.maps is None and not was_read and record.place.sensor == record.sensor
+        has_place = len(found.sensors) > 1 and not lies_elsewhere
+        where = f", {record.place.preposition} {record.place.name}" if has_place else ""
         said = (
             f"The {self.words.extreme} temperature{'' if found.maps is None else ' in the crop'} was "
-            f"{show.level_text(air.value)} ({sure_range(air.low, air.high, show)}), "
+            f"{'' if was_read else 'about '}{show.level_text(air.value)} ({sure_range(air.low, air.high, show)}), "
             f"on {when.day} {when:%B %Y}{at_time}{where}."
         )
-        if shows_as_zero(air.value - record.reading, show):
+        if was_read:
             return said
         return f"{said} The {self.words.extreme} reading was {show.level_text(record.reading)}, from {record.sensor}."
 
@@ -183,7 +187,12 @@ class _Sentences:
         if not likely:
             return f"{somewhere} may have {words.have_passed} {limit} on {possible:,} of {periods}."
         perhaps = f", and perhaps on {possible:,} more" if possible else ""
-        return f"{somewhere} {words.passed} {limit} on {likely:,} of {periods}{perhaps}.{self._frosts()}"
+        passed = words.passed if self._a_reading_passed(self.limit) else f"probably {words.passed}"
+        return f"{somewhere} {passed} {limit} on {likely:,} of {periods}{perhaps}.{self._frosts()}"
+
+    def _a_reading_passed(self, limit: float) -> bool:
+        reading = self.side.record.reading
+        return reading > limit if self.words is _HEAT_WORDS else reading < limit
 
     def _subjects(self) -> tuple[str, str]:
         if self.found.maps is not None:
@@ -198,4 +207,5 @@ class _Sentences:
         if self.words is _HEAT_WORDS or frost >= self.limit or not count:
             return ""
         probably = " probably" if len(self.found.sensors) > 1 else ""
-        return f" On {count:,} of them it{probably} fell below {self.display.level_text(frost)}."
+        unseen = "" if self._a_reading_passed(frost) else ", though no sensor read that low"
+        return f" On {count:,} of them it{probably} fell below {self.display.level_text(frost)}{unseen}."

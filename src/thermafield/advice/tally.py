@@ -27,11 +27,13 @@ class Limits:
 class Tally:
     """Sums and extremes for each point. `add` each span of the points once."""
 
-    def __init__(self, schedule: Schedule, limits: Limits, level: Floats, layer: Ints) -> None:
-        """`level` is the sensors' mean in each frame, and `layer` is each point's, in rising order."""
-        points = len(layer)
+    def __init__(
+        self, schedule: Schedule, limits: Limits, level: Floats, layer: Ints, first_rows: Ints | int = 0
+    ) -> None:
+        """`layer` is each point's, in rising order. `level` and `first_rows` are as in `ExtremeSearch`."""
+        points, first_rows = len(layer), np.broadcast_to(first_rows, len(layer))
         self._schedule, self._limits, self._layer = schedule, limits, layer
-        self.cold, self.heat = (ExtremeSearch(sign, schedule, level, points) for sign in (COLD, HEAT))
+        self.cold, self.heat = (ExtremeSearch(sign, schedule, level, first_rows) for sign in (COLD, HEAT))
         self.night, self.day = RunningMean(schedule.night, points), RunningMean(schedule.day, points)
         self._overall = RunningMean(np.ones_like(schedule.night), points)
         self.night_std, self.day_std = np.full((2, points), np.nan)

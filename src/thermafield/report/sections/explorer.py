@@ -41,11 +41,10 @@ def explorer_section(readings: xr.Dataset, film: Film, found: ColdSpots, display
     shadings = _shadings(film, means, [coldest, warmest], display)
     times, at = local_times(readings)[film.rows], positions(readings)
     placed = np.isfinite(at[:, 0])
+    roof = roof_height(grid.house, np.linspace(grid.y[0], grid.y[-1], _ROOF_POINTS))
     data = {
         "nodes": [grid.x, grid.y, grid.z],
-        "roof": np.minimum(roof_height(grid.house, np.linspace(grid.y[0], grid.y[-1], _ROOF_POINTS)), grid.z[-1]).round(
-            4
-        ),
+        "roof": np.minimum(roof, grid.z[-1]).round(4),
         "views": [_view_data(view) for view in views],
         "mirrored": grid.house.y_side == "right",
         "seconds": times.as_unit("s").astype(np.int64).to_numpy(),

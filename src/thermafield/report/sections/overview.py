@@ -8,7 +8,7 @@ from markupsafe import Markup
 from thermafield.advice.coldspots import NEVER_TOGETHER
 from thermafield.advice.extremes import ColdSpots, Record, Spot
 from thermafield.advice.places import ADD_POSITIONS, ADD_SENSORS, Place
-from thermafield.advice.wording import relative, sure_range, when_text
+from thermafield.advice.wording import relative, shows_as_zero, sure_range, when_text
 from thermafield.core.units import TemperatureDisplay
 from thermafield.core.wording import amount
 from thermafield.field.history import SURVEY_AGAIN
@@ -90,7 +90,9 @@ def _record_tile(findings: Findings, record: Record, label: str, display: Temper
     spot = findings.coldspots.cold.spot
     where = f", {_short_name(record.place)}" if spot and spot.place.name != record.place.name else ""
     air = record.temperature
-    return Tile(label, display.level_text(air.value), f"{when}{where}\n{sure_range(air.low, air.high, display)}")
+    about = "" if shows_as_zero(air.value - record.reading, display) else "About "
+    note = f"{when}{where}\n{sure_range(air.low, air.high, display)}"
+    return Tile(label, about + display.level_text(air.value), note)
 
 
 def _mean_tiles(spots: ColdSpots, display: TemperatureDisplay) -> list[Tile]:
