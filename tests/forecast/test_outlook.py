@@ -80,7 +80,8 @@ def test_a_removed_sensor_still_counts(house, afternoon):
 def test_a_sensor_set_aside_only_in_hindsight_is_left_off_the_map(afternoon):
     readings = tf.check(afternoon)
     readings["flag"].loc[:, "s0"] = Flag.CLOCK
-    assert outlook(readings).place == "the north-east corner"
+    for method in ("auto", tf.reconstructor().fit(readings)):
+        assert outlook(readings, reconstructor=method).place == "the north-east corner"
     assert field_ahead(readings, spacing=(15, 4, 1))["temperature"].notnull().all()
 
 

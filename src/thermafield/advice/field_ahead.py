@@ -47,11 +47,9 @@ def ready_to_map(
     readings: xr.Dataset, made: Forecasts, method: Reconstructor | str
 ) -> tuple[Reconstructor, xr.Dataset]:
     """A fitted reconstructor, and the forecast in the form of readings for it."""
-    frames = _as_readings(readings, made)
-    if isinstance(method, str):
-        # A forecast's checks cannot look ahead, so it may use a sensor that the map's checks set aside altogether.
-        readings = checked(readings)
-        frames["temperature"].values[:, np.isnan(usable(readings)).all(axis=0)] = np.nan
+    frames, readings = _as_readings(readings, made), checked(readings)
+    # A forecast's checks cannot look ahead, so it may use a sensor that the map's checks set aside altogether.
+    frames["temperature"].values[:, np.isnan(usable(readings)).all(axis=0)] = np.nan
     return fitted(method, readings), frames
 
 
