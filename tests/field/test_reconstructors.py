@@ -46,6 +46,14 @@ def test_two_sensors_at_one_place_are_averaged_and_named(method, apart):
 
 
 @pytest.mark.parametrize("method", KRIGED)
+def test_two_sensors_that_disagree_at_one_place_do_not_inflate_the_spread(method):
+    readings = readings_of([12, 12.6, 13, 12.4, 11, 13], [*SIX[:4], SIX[5], SIX[5]])
+    with pytest.warns(tf.ThermafieldWarning, match="s4 and s5"):
+        field = tf.reconstructor(method).fit(readings).grid(readings, 2)
+    assert field["std"].max() < 3
+
+
+@pytest.mark.parametrize("method", KRIGED)
 @pytest.mark.parametrize("frames", [1, 500])
 def test_equal_readings_give_a_flat_field_no_surer_than_the_sensors(method, frames):
     readings = readings_of(np.full((frames, 8), 18.0), [*SIX, (5, 4, 1), (15, 4, 2)])

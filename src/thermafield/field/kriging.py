@@ -76,13 +76,16 @@ class Kriging(Reconstructor):
         pairs = sensor_pairs(sensors.at, sensors.values[sample_rows(sensors.values, _POOLED_FRAMES)])
         variogram = empirical_variogram(pairs)
         nearest = np.min(pairs.distances, where=pairs.distances > SAME_PLACE, initial=max(pairs.distances.max(), 1.0))
+        # Sensors at one place measure the nugget itself. A smaller one would make their difference look impossible.
+        twins = pairs.semivariance[pairs.distances <= SAME_PLACE]
+        least_nugget = float(max(sensors.noise.min(), twins.mean() if len(twins) else 0))
         models = {}
         for shape in self._shapes:
             model = fit_axis_ranges(pairs, shape) if self._anisotropic else fit_variogram(variogram, shape)
             if model.nugget > _NO_STRUCTURE * model.sill:
                 # A flat variogram fits structure finer than the layout as well as noise, which would erase readings.
                 model = Covariance.simple(shape, 0.0, model.sill, float(nearest))
-            models[shape] = model.with_nugget_at_least(float(sensors.noise.min()))
+            models[shape] = model.with_nugget_at_least(least_nugget)
         if len(models) == 1:
             return models[self._shapes[0]]
         sample = sensors.values[sample_rows(sensors.values, _TRIAL_FRAMES)]
