@@ -68,6 +68,14 @@ class Dice:
         flips = np.cumsum(self.random.random((self.days, self.houses)) < per_day, axis=0)
         return self._held((flips + self.share(0.5)) % 2)
 
+    def spells(self, per_day: Floats, shortest_hours: float, longest_hours: float) -> Floats:
+        """1 during spells that begin at any hour, and 0 between them."""
+        spells = np.zeros((self.rows, self.houses), np.float32)
+        for house in np.repeat(np.arange(self.houses), self.random.poisson(per_day * self.days)):
+            start, hours = self.random.integers(self.rows), self.random.uniform(shortest_hours, longest_hours)
+            spells[start : start + round(hours * PER_HOUR), house] = 1
+        return spells
+
     def _held(self, by_day: Floats) -> Floats:
         return np.repeat(by_day.astype(np.float32), PER_DAY, axis=0)
 

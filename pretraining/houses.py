@@ -54,7 +54,8 @@ def _air(dice: Dice, weather: Weather, run: Management, sun: Floats) -> Floats:
         vented = airflow[row] * vents.opening(air - run.vent_above[row])
         inflow = run.leakage[row] * weather.outside[row] + vented * intake[row] + (contact * masses).sum(axis=0)
         conductance = run.leakage[row] + vented + contact.sum(axis=0)
-        balance = (inflow + free_heat[row] + heater.output(run.heat_below[row] - air)) / conductance
+        heating = heater.output(run.heat_below[row] - air, run.heating_failed[row])
+        balance = (inflow + free_heat[row] + heating) / conductance
         # Water that freezes on the cover holds the air near 0 °C for a while.
         inertia = capacity * (1 + freezing * np.exp(-((air + 0.3) ** 2)))
         course[row] = air = balance + (air - balance) * np.exp(-conductance / inertia)
@@ -72,11 +73,11 @@ class _Heater:
         self._rate = (1 / PER_HOUR / np.where(run.computer, dice.scale(0.08, 0.6), dice.scale(0.08, 0.2))).clip(0, 1)
         self._summed, self._burning, self._output = np.zeros((3, dice.houses), np.float32)
 
-    def output(self, shortfall: Floats) -> Floats:
+    def output(self, shortfall: Floats, failed: Floats) -> Floats:
         self._summed = (self._summed + self._integral * shortfall).clip(0, self._power)
         self._burning = np.where(np.abs(shortfall) > 0.4, shortfall > 0, self._burning)
         controlled = (self._summed + self._proportional * shortfall).clip(0, self._power)
-        wanted = np.where(self._on_off, self._burning * self._power / 2, controlled)
+        wanted = (1 - failed) * np.where(self._on_off, self._burning * self._power / 2, controlled)
         output: Floats = self._output + self._rate * (wanted - self._output)
         self._output = output
         return output

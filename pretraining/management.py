@@ -18,6 +18,8 @@ class Management:
     heat_below: Floats
     vent_above: Floats
     """(time, house) °C."""
+    heating_failed: Floats
+    """(time, house) 1 while the heating is out of order."""
     leakage: Floats
     """(time, house) the loss through cover and doors, where 1 is that of a usual closed house."""
     warming: Floats
@@ -41,8 +43,9 @@ def simulate_management(dice: Dice, weather: Weather) -> Management:
     draught = dice.between(0.5, 1) + dice.between(0, 0.5) * weather.wind + (1 - vented) * _doors(dice, weather)
     sun_screen = computer * dice.share(0.4) * dice.between(0.2, 0.5) * (weather.sun > dice.between(0.35, 0.7))
     warming = computer * _timers(dice, weather, changes_a_day)
+    failed = dice.spells(dice.share(0.5) * dice.scale(0.02, 0.1), 1, 16)
     return Management(
-        heated, computer, vented, heat_below, vent_above, draught * (1 - night_screen), warming, 1 - sun_screen
+        heated, computer, vented, heat_below, vent_above, failed, draught * (1 - night_screen), warming, 1 - sun_screen
     )
 
 

@@ -1,8 +1,10 @@
 """Trains the network in `thermafield.forecast.pretrained` on simulated greenhouses, and on nothing else.
 
-Usage: python pretraining/train.py OUT.npz [--houses N] [--steps N] [--batch N] [--width N] [--depth N]
+The weights that come with thermafield were made in two runs. The first takes three minutes on an H200 with 16 cores, or
+some hours on two cores; its houses had no heating failures. The second takes ten minutes on one core.
 
-The defaults made the weights that come with thermafield, in a few minutes on a GPU.
+    python pretraining/train.py first.npz
+    python pretraining/train.py weights.npz --start first.npz --houses 12000 --steps 4000 --batch 256 --rate 0.0003
 """
 
 import argparse
@@ -23,8 +25,9 @@ from thermafield.core.arrays import Floats, Ints, blocks
 from thermafield.forecast.pretrained.days import DAYS, PER_DAY, Days, examples_among
 from thermafield.forecast.pretrained.features import features_of
 from thermafield.forecast.pretrained.network import ADJUSTMENTS, BANDS, KNOTS, Weights, answer
+from thermafield.forecast.pretrained.opinion import read_weights
 
-RECORD_DAYS, HOUSES_AT_ONCE, REPORTS = 45, 400, 20
+RECORD_DAYS, HOUSES_AT_ONCE, REPORTS = 45, 400, 5
 IMPORTANCE = {1: 0.2, 2: 0.4, 3: 0.4, 4: 0.4, 6: 2, 9: 1, 12: 2, 18: 1, 24: 1, 36: 2, 48: 1, 60: 0.5, 72: 0.7}
 IMPORTANCE |= {96: 0.7, 120: 0.7, 144: 2, 168: 0.5, 192: 0.5, 216: 0.3, 240: 0.3, 264: 0.3, 288: 0.3}
 """Of each lead, in rows of 5 minutes."""
@@ -102,7 +105,7 @@ def loss(weights: Weights, days: Days, followed: jax.Array, difficulty: jax.Arra
 
 
 def train(records: Records, asked: argparse.Namespace) -> Weights:
-    weights = first_weights(asked.width, asked.depth)
+    weights = read_weights(asked.start) if asked.start else first_weights(asked.width, asked.depth)
     rate = optax.warmup_cosine_decay_schedule(0, asked.rate, asked.steps // 30, asked.steps, asked.rate / 100)
     inner = {name: array.ndim == 2 and name not in ("ages", "shares", "adjust.out") for name, array in weights.items()}
     layout = {name: optax.contrib.MuonDimensionNumbers() if is_inner else None for name, is_inner in inner.items()}
@@ -135,9 +138,10 @@ def simulated(houses: int, processes: int | None) -> Records:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("out", type=Path)
-    for name, default in {"houses": 64_000, "steps": 40_000, "batch": 1024, "width": 96, "depth": 3}.items():
+    for name, default in {"houses": 48_000, "steps": 15_000, "batch": 2048, "width": 96, "depth": 3}.items():
         parser.add_argument(f"--{name}", type=int, default=default)
     parser.add_argument("--rate", type=float, default=0.003)
+    parser.add_argument("--start", type=Path, help="weights to go on from")
     parser.add_argument("--processes", type=int)
     asked = parser.parse_args()
     weights = train(simulated(asked.houses, asked.processes), asked)

@@ -93,9 +93,29 @@ def test_it_predicts_a_record_low(season, trained):
 def test_two_days_give_a_simple_forecast_with_wide_intervals(season, trained):
     short = season.isel(time=slice(2 * DAY))
     forecast = tf.forecaster("auto").fit(short, "12h").predict(short)
-    assert "little more than their daily pattern" in forecast.attrs["notes"]
+    assert "knows little of this house" in forecast.attrs["notes"]
     assert width(forecast) > 1.2 * width(trained.predict(season))
     assert float(abs(forecast["temperature"] - season["temperature"]).max()) < 6
+
+
+def test_a_sunny_day_after_a_dull_one_gives_no_frost_warning_in_a_warm_house(tunnel):
+    readings = tunnel(days=2, level=18, weather=0.3, start="2026-06-01 16:00")
+    air = readings["temperature"].to_numpy()
+    air[:DAY], air[DAY:] = 12 + 0.2 * (air[:DAY] - 12), 12 + 2 * (air[DAY:] - 12)
+    tonight = tf.outlook(readings)
+    assert not tonight.warn
+    assert tonight.low > -5
+
+
+def test_it_warns_when_the_heating_has_failed_on_a_cold_night(tunnel):
+    readings, failed = tunnel(days=21, level=12, weather=0.1), 20 * DAY - 4
+    air = readings["temperature"].to_numpy()[:, 0]
+    air[:] = air.clip(12) + np.random.default_rng(0).normal(0, 0.2, len(air))
+    air[failed:] = -4 + 16 * np.exp(-np.arange(len(air) - failed) / 7)
+    model = tf.forecaster("auto").fit(readings.isel(time=slice(failed)), "12h")
+    two_hours_before = int(np.argmax(air < 0)) - 4
+    assert not tf.outlook(readings.isel(time=slice(failed)), model).warn
+    assert tf.outlook(readings.isel(time=slice(two_hours_before + 1)), model).warn
 
 
 def test_with_less_it_says_how_much_it_needs(season):

@@ -11,7 +11,7 @@ import pytest
 
 from thermafield.forecast.pretrained.days import DAYS, PER_DAY, days_before
 from thermafield.forecast.pretrained.network import answer
-from thermafield.forecast.pretrained.opinion import opinion_of, shipped_weights
+from thermafield.forecast.pretrained.opinion import opinion_of, read_weights, shipped_weights
 
 STEP, DAY = pd.Timedelta("30min"), 48
 
@@ -51,7 +51,9 @@ def test_what_fills_a_long_gap_has_no_say(series):
 
 
 def test_it_has_no_opinion_without_an_example_past_a_day_or_on_coarse_steps(series):
-    assert np.isnan(opinion(series, [DAY]).expected).all()
+    first_day = opinion(series, [DAY])
+    assert np.isnan(first_day.expected).all()
+    assert (first_day.spread > 0).all()
     assert np.isnan(opinion(series, [20 * DAY], step=pd.Timedelta("2h")).expected).all()
     long = opinion(series, [20 * DAY], leads=60)
     assert list(np.flatnonzero(np.isfinite(long.expected[0]))) == list(range(DAY))
@@ -81,6 +83,6 @@ def test_the_training_script_makes_weights_that_the_product_can_use(series, tmp_
     script = Path(__file__).parents[2] / "pretraining" / "train.py"
     tiny = ["--houses=12", "--steps=20", "--batch=8", "--width=32", "--depth=1", "--processes=1"]
     subprocess.run([sys.executable, script, tmp_path / "weights.npz", *tiny], check=True)
-    weights = {name: array.astype(np.float32) for name, array in np.load(tmp_path / "weights.npz").items()}
+    weights = read_weights(tmp_path / "weights.npz")
     said = opinion_of(weights, series, np.ones(len(series), bool), STEP, np.array([25 * DAY]), 24)
     assert np.abs(said.expected[0, :-2] - series[25 * DAY + 1 : 25 * DAY + 25]).max() < 6

@@ -46,13 +46,14 @@ class Auto(Forecaster):
         # A saved model keeps the network that it was calibrated with.
         self._network = shipped_weights()
         self._began = np.zeros(1, "datetime64[ns]")
+        self._difference_error: Floats = np.zeros(1)
         self._loss_without_schedules: Floats = np.ones(1)
 
     def _fit_and_test(self, past: Past) -> Trials:
         reported = np.flatnonzero(np.isfinite(past.observed).any(axis=1))
         if (length := len(reported) * past.step) < _SHORT_RECORD:
             self.notes.append(
-                f"With only {span_text(length)} of readings, auto gives little more than their daily pattern, "
+                f"With only {span_text(length)} of readings, auto knows little of this house, "
                 "and its intervals are wide."
             )
         self._inputs, notes = choose_inputs(past, few=self.quick)
@@ -66,10 +67,11 @@ class Auto(Forecaster):
         regression, regressed = walk(house, distinct, np.zeros_like(distinct), self.quick)
         walks = [walk(other, origins, sensors, self.quick) for other in others]
         self._regressions = [regression, *(learnt for learnt, _ in walks)]
-        if self._inputs.schedules:
-            self._loss_without_schedules = self._loss_when_blind(house, distinct, regressed.informed)
+        differences = [made.informed for _, made in walks]
+        self._difference_error = _usual_error(others[0], origins, sensors, *differences) if others else np.zeros(1)
+        self._loss_without_schedules = self._loss_when_blind(house, distinct, regressed.informed)
         mean, spread = self._with_network(past, distinct, regressed)
-        return Trials(origins, sensors, _joined(mean[which], *(made.informed for _, made in walks)), spread[which])
+        return Trials(origins, sensors, _joined(mean[which], *differences), spread[which])
 
     def _paths(self, past: Past, origins: Ints) -> Floats:
         return self._points(past, origins).outputs[:, PATH]
@@ -81,7 +83,7 @@ class Auto(Forecaster):
         return Points(_joined(mean[..., None], *(made.informed for made in others)), spread)
 
     def _with_network(self, past: Past, origins: Ints, house: Regressed) -> tuple[Floats, Floats]:
-        """(origin, output) the house's mean, and the network's spread.
+        """(origin, output) the house's mean, and the likely size of a sensor's error.
 
         The network sees the temperature alone, so it is weighed against the regression that sees no more. What the
         other variables add is kept whole.
@@ -96,7 +98,8 @@ class Auto(Forecaster):
         if self._inputs.schedules:
             # A weather forecast already says much of what the network can only guess.
             share = share / np.where(self._blind(past, origins)[0], 1, self._loss_without_schedules**2)
-        return house.informed + share * pull, opinion.spread
+        spread = np.hypot(opinion.spread / self._loss_without_schedules, self._difference_error)
+        return house.informed + share * pull, spread
 
     def _predictors(self, past: Past) -> list[Predictors]:
         """For the house's mean and, with several sensors, for their differences from it."""
@@ -109,6 +112,8 @@ class Auto(Forecaster):
 
     def _loss_when_blind(self, house: Predictors, origins: Ints, informed: Floats) -> Floats:
         """(output,) how many times larger the errors are with nothing given in advance."""
+        if not self._inputs.schedules:
+            return np.ones(1)
         blind = house_predictors(house.past, house.outputs, replace(self._inputs, schedules={}))
         columns = np.zeros_like(origins)
         both = np.array([walk(blind, origins, columns, self.quick)[1].informed, informed])
@@ -155,15 +160,28 @@ class Auto(Forecaster):
         return max(rows, 2 * MEMORY_DAYS * DAY // self.step, 4 * self.leads)
 
     def _state(self) -> tuple[dict[str, Any], Arrays]:
-        arrays: Arrays = {"loss_without_schedules": self._loss_without_schedules, "began": self._began}
+        arrays: Arrays = {
+            "began": self._began,
+            "difference_error": self._difference_error,
+            "loss_without_schedules": self._loss_without_schedules,
+        }
         for index, regression in enumerate(self._regressions):
             arrays |= with_prefix(f"{index}.", regression.arrays())
         return asdict(self._inputs), arrays | with_prefix("network.", self._network)
 
     def _restore(self, state: dict[str, Any], arrays: Arrays) -> None:
         self._inputs, self._network = Inputs(**state), under_prefix("network.", arrays)
-        self._loss_without_schedules, self._began = arrays["loss_without_schedules"], arrays["began"]
+        self._began, self._difference_error = arrays["began"], arrays["difference_error"]
+        self._loss_without_schedules = arrays["loss_without_schedules"]
         self._regressions = [Regression(**under_prefix(f"{i}.", arrays)) for i in range(min(2, len(self.sensors)))]
+
+
+def _usual_error(differences: Predictors, origins: Ints, sensors: Ints, made: Floats) -> Floats:
+    """(output,) the mean size of the errors in the sensors' differences from the house."""
+    outputs = differences.outputs
+    errors = made[:, outputs.modelled] - differences.outcomes(origins, sensors).T
+    by_lead = np.nan_to_num(mean_of_known(np.abs(errors), axis=0)) @ outputs.interpolation
+    return np.append(by_lead, [by_lead.mean()] * 2)
 
 
 def _joined(house: Floats, differences: Floats | None = None) -> Floats:

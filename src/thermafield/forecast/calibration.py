@@ -25,7 +25,7 @@ DAYS_COMPARED = 12
 
 _FEWEST_PATHS = 8
 _DRAWS = 300
-_DAYS_TO_TRUST_SKEW = 20
+_DAYS_TO_TRUST_SKEW, _DAYS_TO_JUDGE_SPREAD = 20, 14
 _QUIET = 0.05
 """°C added to each measure of unrest, so that a flat record has a logarithm."""
 _USUAL_POWERS, _USUAL_POWERS_WITH_SPREAD = np.array([[0.35, 0.3, 0.1, 0.1, 0], [0.05, 0.05, 0.02, 0.03, 0.8]])
@@ -58,28 +58,18 @@ class Calibration:
     @classmethod
     def fit(cls, past: Past, trials: Trials, direct_extremes: bool) -> Self:
         """Extremes that were forecast directly stay the median. Those read off a path are corrected for their bias."""
-        paths = trials.outputs[:, PATH]
-        outputs = outputs_for(paths.shape[1], past.step)
-        errors: Floats = past.after(trials.origins, np.arange(1, outputs.leads + 1), trials.sensors) - paths
-        seen = np.isfinite(errors).mean(axis=1)
-        kept = (seen > 0) & (seen >= min(0.8, np.median(seen[seen > 0]) if seen.any() else 1))
-        if kept.sum() < _FEWEST_PATHS:
-            raise InputError(
-                "The latest readings are too few to tell how far a forecast can be trusted.",
-                "Give a longer record, or end it before its last long gap with --until.",
-            )
-        origins, sensors, forecasts, spread = (part[kept] for part in trials)
-        # A gap in a path of errors takes the error before it or, at the start, the one after.
-        errors = carried_forward(carried_forward(errors[kept].T)[::-1])[::-1].T
-        errors = with_extremes(forecasts[:, PATH] + errors) - forecasts
-        # Even a forecast that has never been wrong is no surer than the sensor.
-        errors += np.random.default_rng(0).normal(0, past.accuracy[sensors] / 4)[:, None]
+        (origins, sensors, _, spread), errors = _errors(past, trials)
+        outputs = outputs_for(errors.shape[1] - 2, past.step)
         unrest = _unrest(past, origins, sensors, outputs.knots, spread[:, outputs.modelled])
         usual = np.nan_to_num(mean_of_known(unrest, axis=0))
         unrest = np.nan_to_num(unrest - usual)
         days = len(np.unique(origins // past.per_day))
-        usual_powers = _USUAL_POWERS_WITH_SPREAD if np.isfinite(spread).mean() > 0.5 else _USUAL_POWERS
+        has_spread = bool(np.isfinite(spread).all())
+        usual_powers = _USUAL_POWERS_WITH_SPREAD if has_spread else _USUAL_POWERS
+        # A method that knows its own spread is believed until enough days have shown otherwise.
+        trust = days**2 / (days**2 + _DAYS_TO_JUDGE_SPREAD**2) if has_spread else 1
         powers = _fit_powers(unrest, np.abs(errors[:, outputs.modelled]), usual_powers, days)
+        powers = trust * powers + (1 - trust) * usual_powers
         shapes = errors / np.exp((unrest * powers).sum(axis=-1) @ outputs.interpolation)
         # A few days show only some of the weather, and their bias is mostly chance. That of the extremes is not.
         bias = np.concatenate([np.zeros(outputs.leads), np.median(shapes[:, EXTREMES], axis=0)])
@@ -90,6 +80,9 @@ class Calibration:
             bias[:] = 0
         if days < _DAYS_TO_TRUST_SKEW:
             shapes, hours = np.concatenate([shapes, -shapes]), np.tile(hours, 2)
+        if has_spread:
+            usual_spread = np.exp(usual[:, -1] @ outputs.interpolation)
+            shapes = trust * shapes + (1 - trust) * usual_spread * _as_laplace(shapes)
         return cls(outputs.knots, powers, usual, (shapes + bias).astype(np.float32), hours)
 
     def scale(self, past: Past, origins: Ints, spread: Floats) -> Floats:
@@ -144,6 +137,32 @@ class Calibration:
         return size
 
 
+def _errors(past: Past, trials: Trials) -> tuple[Trials, Floats]:
+    """The trials whose outcome is mostly known, and their (path, output) errors, as reading minus forecast."""
+    paths = trials.outputs[:, PATH]
+    errors: Floats = past.after(trials.origins, np.arange(1, paths.shape[1] + 1), trials.sensors) - paths
+    seen = np.isfinite(errors).mean(axis=1)
+    kept = (seen > 0) & (seen >= min(0.8, np.median(seen[seen > 0]) if seen.any() else 1))
+    if kept.sum() < _FEWEST_PATHS:
+        raise InputError(
+            "The latest readings are too few to tell how far a forecast can be trusted.",
+            "Give a longer record, or end it before its last long gap with --until.",
+        )
+    trials = Trials(*(part[kept] for part in trials))
+    # A gap in a path of errors takes the error before it or, at the start, the one after.
+    errors = carried_forward(carried_forward(errors[kept].T)[::-1])[::-1].T
+    errors = with_extremes(paths[kept] + errors) - trials.outputs
+    # Even a forecast that has never been wrong is no surer than the sensor.
+    return trials, errors + np.random.default_rng(0).normal(0, past.accuracy[trials.sensors] / 4)[:, None]
+
+
+def _as_laplace(shapes: Floats) -> Floats:
+    """(path, output) in the same order, but distributed as Laplace's errors with a mean size of 1."""
+    levels = (shapes.argsort(axis=0).argsort(axis=0) + 0.5) / len(shapes) - 0.5
+    laplace: Floats = -np.sign(levels) * np.log(1 - 2 * np.abs(levels))
+    return laplace
+
+
 def _nearest(hours: Floats, hour: int) -> Ints:
     """The paths that began nearest to this hour of the day."""
     return np.argsort(np.abs((hours - hour + 12) % 24 - 12), kind="stable")[: max(_DRAWS, len(hours) // 4)]
@@ -164,7 +183,8 @@ def _unrest(past: Past, origins: Ints, sensors: Ints, knots: Ints, spread: Float
     def at(back: Ints) -> Floats:
         """(path, ...) the readings so many rows before each origin."""
         latest = (origins + 1) * len(past.sensors) + sensors
-        return observed.take(np.subtract.outer(latest, back * len(past.sensors)), mode="clip")
+        values: Floats = observed.take(np.subtract.outer(latest, back * len(past.sensors)), mode="clip")
+        return values
 
     days_back = np.arange(DAYS_COMPARED) + np.ceil(knots[:, None] / day).astype(int)
     # (knot, this time of day and half an hour earlier, day)

@@ -99,7 +99,7 @@ class Regression:
         past, coefficients = predictors.past, []
         rows, columns = predictors.samples(self._first_new_row(predictors), origins.max() - 1)
         closeness, hours = _closeness(past.hour[origins]), past.hour[rows].astype(int)
-        wanted = closeness.any(axis=0)[hours]
+        wanted = closeness.sum(axis=0)[hours] > 0
         rows, hours = rows[wanted], hours[wanted]
         samples, weights = self._weighted(predictors, rows, columns[wanted])
         for origin, near, left_out in zip(origins, closeness, unknown, strict=True):

@@ -1,7 +1,7 @@
 """The network's forecast of one series, at that series' own step."""
 
 from functools import cache
-from importlib import resources
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -20,13 +20,17 @@ class Opinion(NamedTuple):
     expected: Floats
     """Given for the first day only."""
     spread: Floats
-    """The likely size of the error. Past the first day, it is that at the day's end."""
+    """The likely size of the error, given on any fine record. Past the first day, it is that at the day's end."""
+
+
+def read_weights(path: Path) -> Weights:
+    with np.load(path) as arrays:
+        return {name: array.astype(np.float32) for name, array in arrays.items()}
 
 
 @cache
 def shipped_weights() -> Weights:
-    with (resources.files(__package__) / "weights.npz").open("rb") as file, np.load(file) as arrays:
-        return {name: array.astype(np.float32) for name, array in arrays.items()}
+    return read_weights(Path(__file__).with_name("weights.npz"))
 
 
 def opinion_of(weights: Weights, series: Floats, seen: Bools, step: pd.Timedelta, origins: Ints, leads: int) -> Opinion:
@@ -39,7 +43,10 @@ def opinion_of(weights: Weights, series: Floats, seen: Bools, step: pd.Timedelta
     for part in blocks(len(origins), DAYS * PER_DAY, _VALUES_AT_ONCE):
         days = days_before(series, seen, step, origins[part])
         expected, spread = answer(weights, days, tuple(asked.tolist()))
-        for row in np.flatnonzero(days.is_example.any(axis=1)):
+        no_example = ~days.is_example.any(axis=1)
+        expected[no_example] = np.nan
+        spread[no_example] = _rough_spread(days.values[no_example, 0], asked)
+        for row in range(len(expected)):
             from_now = np.append(days.values[row, 0, -1], expected[row, 0])
             path = np.interp(wanted, np.append(0, asked), from_now, right=np.nan)
             opinion.expected[part][row] = np.append(path, expected[row, 1:, -1])
@@ -47,3 +54,9 @@ def opinion_of(weights: Weights, series: Floats, seen: Bools, step: pd.Timedelta
     if wanted[-1] > PER_DAY:
         opinion.expected[:, leads:] = np.nan
     return opinion
+
+
+def _rough_spread(last_day: Floats, leads: Ints) -> Floats:
+    """(origin, 1, lead) for want of an example: within six hours the error grows to half the last day's variation."""
+    spread: Floats = (0.3 + 0.5 * last_day.std(axis=1))[:, None, None] * np.sqrt(np.minimum(1, leads / (PER_DAY / 4)))
+    return spread
