@@ -176,6 +176,14 @@ def test_the_outside_sensor_leaves_the_map(read, refusal):
     assert "Did you mean 'mast'?" in refusal({"site.toml": 'outside = "masst"'})
 
 
+@pytest.mark.parametrize("name", ["a", "mast"])
+def test_one_file_of_a_site_with_an_outside_sensor_can_be_read(tmp_path, name):
+    files = {"a.csv": download(range(3)), "mast.csv": download(range(3), -5), "site.toml": 'outside = "mast"'}
+    for file, text in files.items():
+        (tmp_path / file).write_text(text, encoding="utf-8")
+    assert list(tf.read(tmp_path / f"{name}.csv")["sensor"]) == [name]
+
+
 def test_a_logger_called_outdoor_is_outside_until_it_is_placed(read, refusal):
     files = {"door.csv": download(range(3)), "Outdoor Thermometer_export_202503141200.csv": download(range(3), -5)}
     assert read(files)["outside_temperature"].values.tolist() == [-5, -4.5, -4]

@@ -34,7 +34,7 @@ from thermafield.io.site_checks import (
 )
 from thermafield.io.site_file import SITE_FILE, find_file, read_site
 from thermafield.io.table.cells import NotReadings
-from thermafield.io.table.words import clean_name
+from thermafield.io.table.words import clean_name, same_name
 
 _OWN_FILES = re.compile(
     r"^(?:\.|~\$|__macosx$|thumbs\.db$|desktop\.ini$|sensors\.csv$|(?:thermafield|service)\.db)"
@@ -114,6 +114,8 @@ def read_recorded(
     if paths[0].is_dir():
         unused = [pattern for pattern in patterns if not any(fits(pattern, name) for name in names.values())]
         notes += [f"No file fits [files.{p!r}] in site.toml. {did_you_mean(p, names.values())}" for p in unused]
+    if paths[0].is_file() and site.outside and not _holds_inside_and_outside(channels, site.outside):
+        site = site.model_copy(update={"outside": None})
     if site.outside is None and (outside := named_as_outdoors(channels, sensors)):
         site = site.model_copy(update={"outside": outside})
         notes.append(f"By its name, {outside!r} hangs outdoors. If it does not, give it a position in sensors.csv.")
@@ -125,6 +127,12 @@ def read_recorded(
     if others := [entry.file for entry in remarks.left_out if not entry.column]:
         notes.append(f"Skipped, as they hold no readings: {listed(others, 10)}.")
     return Recorded(channels, site, sensors, [*notes, *remarks.notes], remarks.left_out)
+
+
+def _holds_inside_and_outside(channels: list[Channel], outside: str) -> bool:
+    """One file of a site may hold only inside sensors, or only the one outdoors, and can still be looked at."""
+    names = {same_name(channel.sensor) for channel in channels if channel.variable == AIR}
+    return same_name(outside) in names and len(names) > 1
 
 
 def _read_into(
