@@ -102,6 +102,8 @@ EVERYDAY = {
     "live-view": Feature(route=""),
     "live-map": Feature(route="/map"),
     "history": Feature(route="/history"),
+    "live-csv": Feature(route="/downloads/readings.csv"),
+    "live-field": Feature(route="/downloads/field.nc"),
     "fleet": Feature(_fleet, "fleet", layout="fleet", sites=SIZES, reads_files=True),
 }
 PAPERS = {
