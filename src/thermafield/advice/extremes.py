@@ -206,6 +206,7 @@ class _Sentences:
         count = int((self.side.daily["temperature"] < frost).sum())
         if self.words is _HEAT_WORDS or frost >= self.limit or not count:
             return ""
-        probably = " probably" if len(self.found.sensors) > 1 else ""
-        unseen = "" if self._a_reading_passed(frost) else ", though no sensor read that low"
+        probably, unseen = (
+            ("", "") if self._a_reading_passed(frost) else (" probably", ", though no sensor read that low")
+        )
         return f" On {count:,} of them it{probably} fell below {self.display.level_text(frost)}{unseen}."
