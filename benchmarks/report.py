@@ -12,6 +12,7 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 import psutil
+import zarr
 from pykrige.ok3d import OrdinaryKriging3D
 
 import thermafield as tf
@@ -91,7 +92,20 @@ def field(scratch):
                 file.write(product.data)
                 file.write(product.data)
 
-    writers = {"bare": bare} | {name: partial(write_field, model, readings) for name in FIELD_FILES}
+    write_field(model, readings, scratch / "sample.zarr")
+    sample = zarr.open_group(scratch / "sample.zarr")
+    finished = [(sample[name], sample[name][...]) for name in ("temperature", "std")]
+
+    def bare_zarr(path):
+        """The same product, and the finished arrays handed whole to Zarr, with the same chunks and compression."""
+        for block in np.array_split(values, 48):
+            block @ weights
+        for like, array in finished:
+            layout = {"chunks": like.chunks, "compressors": like.compressors, "zarr_format": 2}
+            zarr.create_array(path / like.basename, data=array, config={"write_empty_chunks": True}, **layout)
+
+    writers = {"bare": bare, "bare zarr": bare_zarr}
+    writers |= {name: partial(write_field, model, readings) for name in FIELD_FILES}
     seconds = {name: [] for name in writers}
     for _ in range(FIELD_REPEATS):
         for name, write in writers.items():
@@ -104,6 +118,8 @@ def field(scratch):
     print(f"field, a month of 24 sensors: a bare matrix product, written twice, takes {floor:.3f} s")
     for name in FIELD_FILES:
         print(f"  {name}: {min(seconds[name]):.3f} s; ratio {min(seconds[name]) / floor:.1f}")
+    zarr_floor = min(seconds["bare zarr"])
+    print(f"  the product and Zarr alone: {zarr_floor:.3f} s; ratio {min(seconds['field.zarr']) / zarr_floor:.1f}")
 
 
 if __name__ == "__main__":
