@@ -1,15 +1,12 @@
-"""A GPU beside the CPU of the same machine. These tests are skipped where JAX sees none."""
+"""The way of training that is made for a GPU, beside the CPU's. It runs on a GPU where JAX sees one."""
 
 import jax
 import numpy as np
-import pytest
 
 from thermafield.neural import forecast_networks
 from thermafield.neural.forecast_networks import BiLstmNetwork
-from thermafield.neural.network import Predictor, on_accelerator
+from thermafield.neural.network import Predictor
 from thermafield.neural.training import Examples, Member, Pack
-
-pytestmark = pytest.mark.skipif(not on_accelerator(), reason="needs a GPU")
 
 WINDOWS = np.random.default_rng(0).normal(size=(512, 12, 6)).astype(np.float32)
 
@@ -18,14 +15,7 @@ def network(units):
     return BiLstmNetwork.random(6, units, 2, np.random.default_rng(units), attention=True)
 
 
-@pytest.mark.parametrize("rows", [1, 300])
-def test_a_network_predicts_the_same_on_both(rows):
-    on_gpu = Predictor(network(168))(WINDOWS[:rows])
-    with jax.default_device(jax.devices("cpu")[0]):
-        assert on_gpu == pytest.approx(Predictor(network(168))(WINDOWS[:rows]), abs=1e-5)
-
-
-def test_a_pack_on_the_gpu_learns_what_each_member_does_alone_on_the_cpu(monkeypatch):
+def test_a_pack_trained_as_on_a_gpu_learns_what_each_member_does_alone_on_the_cpu(monkeypatch):
     examples = Examples(WINDOWS, WINDOWS[:, -1, :2] + WINDOWS[:, 3, 2:4] * WINDOWS[:, 4, 4:])
 
     def learnt(width, batched):
@@ -35,9 +25,11 @@ def test_a_pack_on_the_gpu_learns_what_each_member_does_alone_on_the_cpu(monkeyp
         return np.array([Predictor(run.network)(WINDOWS) for run in pack.runs])
 
     # A GPU trains with factors rounded to 11 bits, which is what the tolerance is for.
-    on_gpu = learnt(64, batched=True)
+    monkeypatch.setattr(forecast_networks, "on_accelerator", lambda: True)
+    on_gpu, predicted = learnt(64, batched=True), Predictor(network(168))(WINDOWS)
     monkeypatch.setattr(forecast_networks, "on_accelerator", lambda: False)
     with jax.default_device(jax.devices("cpu")[0]):
         on_cpu = learnt(None, batched=False)
+        np.testing.assert_allclose(predicted, Predictor(network(168))(WINDOWS), atol=1e-5)
     assert on_cpu.std() > 0.3
     assert np.linalg.norm(on_gpu - on_cpu) < 0.01 * np.linalg.norm(on_cpu)
