@@ -10,6 +10,7 @@ import openpyxl
 import pandas as pd
 import pytest
 
+from thermafield.core.errors import InputError
 from thermafield.core.file_options import FileOptions
 from thermafield.io.site_folder import read_recorded
 
@@ -222,10 +223,17 @@ def test_sensors_named_by_height_or_letter_are_all_kept(air):
     assert [found[A] for found in lettered.values()] == [6, 5, 4]
 
 
-@pytest.mark.parametrize("label", ["Box 10 (°C)", "T_x10", "Temp (±0.1°C)", "Temp 0.1 cm"])
+@pytest.mark.parametrize("label", ["Box 10 (°C)", "Temp (±0.1°C)", "Temp 0.1 cm"])
 def test_whole_degrees_are_not_taken_for_tenths(air, label):
     [found] = air({"a.csv": f"time,{label}\n{A},14\n{B},9"}).values()
     assert list(found.values()) == [14, 9]
+
+
+def test_a_lone_x10_is_asked_about_and_one_among_others_is_a_place(air):
+    with pytest.raises(InputError, match="may be a place or mean tenths"):
+        air({"a.csv": f"time,temp_x10\n{A},45\n{B},-15"})
+    places = air({"a.csv": f"time,T_x10,T_x20\n{A},14,15\n{B},9,8"})
+    assert [found[A] for found in places.values()] == [14, 15]
 
 
 @pytest.mark.parametrize("letter", ["A", "F", "K", "W", "in"])

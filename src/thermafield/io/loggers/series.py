@@ -22,6 +22,7 @@ from thermafield.io.table.numbers import Numbers, read_numbers
 from thermafield.io.table.words import clean_name, words_of
 
 _SAMPLE = 300
+_TIMES_OR_PLACE = re.compile(r"(?<![a-z])x ?([0-9]+)", re.IGNORECASE)
 
 
 @dataclass(frozen=True, eq=False)
@@ -110,6 +111,11 @@ def _measures(timing: Timing, labels: list[Label], keys: Keys) -> dict[int, Numb
         found = read_numbers(column, timing.table.decimal, small=meaning_of(labels[at].text).quantity in (AIR, UNKNOWN))
         if _is_in_tenths(labels[at], found.values):
             found = replace(found, values=found.values / 10)
+        elif _may_be_in_tenths(labels[at], labels, found.values):
+            raise timing.table.error(
+                f"{labels[at].text!r} holds whole numbers, and its x10 may be a place or mean tenths of a degree.",
+                'Head the column "(x10)" if it is in tenths, or else take the x10 out of its name.',
+            )
         is_row_number = at < min(timing.columns) and _counts_rows(found.values)
         if not is_row_number and not (keys.variable and np.isnan(found.values).all()):
             measures[at] = found
@@ -137,6 +143,14 @@ def _is_in_tenths(label: Label, values: Floats) -> bool:
     """Over values with decimals, "0.1 °C" is only their resolution."""
     says_so = vocabulary.IN_TENTHS.search(f"{label.text} {label.unit}") and meaning_of(label.text, label.unit).quantity
     return bool(says_so) and np.array_equal(values, values.round(), equal_nan=True)
+
+
+def _may_be_in_tenths(label: Label, labels: list[Label], values: Floats) -> bool:
+    """Beside "T_x20", "T_x10" is a place."""
+    if _TIMES_OR_PLACE.findall(label.text) != ["10"] or meaning_of(label.text, label.unit).quantity != AIR:
+        return False
+    numbers = {number for other in labels for number in _TIMES_OR_PLACE.findall(other.text)}
+    return numbers == {"10"} and np.array_equal(values, values.round(), equal_nan=True)
 
 
 def _counts_rows(values: Floats) -> bool:
