@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 import xarray as xr
 
-from thermafield.core.arrays import Bools, Floats, Ints
+from thermafield.core.arrays import Bools, Floats, Ints, blocks
 from thermafield.core.errors import InputError
 from thermafield.core.geometry import Grid, Spacing, bounds, make_grid, spacing_that_fits
 from thermafield.core.schema import AXES, has_positions, positions
@@ -46,7 +46,7 @@ class Crop:
 
     def spans(self) -> list[slice]:
         """The points in runs that are short enough for one surface."""
-        return [slice(start, start + POINTS_AT_ONCE) for start in range(0, len(self.points), POINTS_AT_ONCE)]
+        return blocks(len(self.points), 1, POINTS_AT_ONCE)
 
     def on_grid(self, values: Floats) -> Floats:
         """(..., point) values as (..., z, y, x), with NaN above the roof."""

@@ -29,6 +29,8 @@ from thermafield.field.base import Reconstructor, Surface
 from thermafield.field.limits import require_memory
 from thermafield.quality.checks import checked
 
+USUAL_MARGIN = 2.0
+
 _MOST_VALUES = 1_000_000
 _COARSEST_STEP = pd.Timedelta("30min")
 _VALUES_PER_FRAME = 10
@@ -83,7 +85,7 @@ def has_humidity(readings: xr.Dataset) -> bool:
 
 
 def humidity(
-    readings: xr.Dataset, *, model: Reconstructor | str = "auto", spacing: Spacing = None, margin: float = 2.0
+    readings: xr.Dataset, *, model: Reconstructor | str = "auto", spacing: Spacing = None, margin: float = USUAL_MARGIN
 ) -> Humidity:
     """Each place's hours within `margin` °C of the dew point, its humidity at night and its deficit by day.
 

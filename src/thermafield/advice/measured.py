@@ -53,8 +53,10 @@ class Measured(Surface):
     @classmethod
     def of(cls, readings: xr.Dataset, model: Reconstructor | None, only: Bools | None = None) -> Self:
         """With `only`, the other sensors are left blank."""
-        filler = model if model and np.isnan(usable(readings)).any() else None
-        values = filler.filled_values(readings) if filler else usable(readings)
+        values = usable(readings)
+        filler = model if model and np.isnan(values).any() else None
+        if filler:
+            values = filler.filled_values(readings)
         noise = np.sqrt(sensor_noise(readings))
         if only is not None:
             values[:, ~only] = np.nan

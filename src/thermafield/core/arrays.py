@@ -29,6 +29,11 @@ def joined_ranges(starts: Ints, stops: Ints) -> Ints:
     return rows
 
 
+def interpolation_weights(known: Floats | Ints, wanted: Floats | Ints) -> Floats:
+    """(known, wanted) the share of each rising known place in `np.interp` at each wanted one."""
+    return np.array([np.interp(wanted, known, unit) for unit in np.eye(len(known))])
+
+
 def mean_of_known(values: Floats, axis: int = -1) -> Floats:
     """The mean of the finite values, and NaN, with no warning, where there are none."""
     known = np.isfinite(values)

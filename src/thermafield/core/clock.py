@@ -53,6 +53,12 @@ def day_numbers(data: xr.Dataset, starting_at_hour: int = 0) -> Ints:
     return shifted.astype("datetime64[D]").astype(np.int64)
 
 
+def hours_apart(first: Floats | float, second: Floats | float) -> Floats:
+    """Between hours of the day, the shorter way round the clock."""
+    apart: Floats = np.abs((np.subtract(first, second) + 12) % 24 - 12)
+    return apart
+
+
 def step_of(data: xr.Dataset) -> pd.Timedelta | None:
     """The spacing of the time axis, or None for a single frame."""
     times = data.variables["time"].values

@@ -7,7 +7,7 @@ import numpy as np
 import xarray as xr
 from scipy.spatial import KDTree
 
-from thermafield.core.arrays import Floats
+from thermafield.core.arrays import Floats, interpolation_weights
 from thermafield.core.clock import hour_of_day
 from thermafield.core.errors import InputError
 from thermafield.field.base import Reconstructor, Rows, Surface
@@ -90,7 +90,7 @@ def in_canopy(vertical: VerticalModel, points: Floats) -> Floats:
 def height_shares(vertical: VerticalModel, z: Floats) -> Floats:
     """(height, point) each layer's share in ΔT(z), which is linear between layers and constant beyond them."""
     levels = vertical.layout.levels
-    return np.array([np.interp(z, levels, np.where(levels == height, 1, 0)) for height in vertical.layout.heights])
+    return interpolation_weights(levels, z)[np.searchsorted(levels, vertical.layout.heights)]
 
 
 def trend_weights(vertical: VerticalModel, plan: KrigingSystem, points: Floats) -> Floats:

@@ -14,6 +14,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from thermafield.core.arrays import Floats, Ints, carried_forward, mean_of_known
+from thermafield.core.clock import hours_apart
 from thermafield.core.errors import InputError
 from thermafield.forecast.leads import EXTREMES, PATH, Outputs, outputs_for, with_extremes
 from thermafield.forecast.past import Past
@@ -88,10 +89,8 @@ class Calibration:
     def scale(self, past: Past, origins: Ints, spread: Floats) -> Floats:
         """(origin, output, sensor) what the shapes are multiplied by, given the method's (origin, output) spread."""
         count = len(past.sensors)
-        sensors, spread = (
-            np.tile(np.arange(count), len(origins)),
-            spread[:, self.outputs.modelled].repeat(count, axis=0),
-        )
+        sensors = np.tile(np.arange(count), len(origins))
+        spread = spread[:, self.outputs.modelled].repeat(count, axis=0)
         unrest = _unrest(past, origins.repeat(count), sensors, self.knots, spread)
         logarithm = np.where(np.isnan(unrest), 0, (unrest - self.usual) * self.powers).sum(axis=-1)
         scale = np.exp(logarithm @ self.outputs.interpolation)
@@ -165,7 +164,7 @@ def _as_laplace(shapes: Floats) -> Floats:
 
 def _nearest(hours: Floats, hour: int) -> Ints:
     """The paths that began nearest to this hour of the day."""
-    return np.argsort(np.abs((hours - hour + 12) % 24 - 12), kind="stable")[: max(_DRAWS, len(hours) // 4)]
+    return np.argsort(hours_apart(hours, hour), kind="stable")[: max(_DRAWS, len(hours) // 4)]
 
 
 def _unrest(past: Past, origins: Ints, sensors: Ints, knots: Ints, spread: Floats) -> Floats:

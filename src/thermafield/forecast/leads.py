@@ -7,7 +7,7 @@ from functools import cached_property, lru_cache
 import numpy as np
 import pandas as pd
 
-from thermafield.core.arrays import Floats, Ints
+from thermafield.core.arrays import Floats, Ints, interpolation_weights
 from thermafield.core.errors import InputError
 
 Span = str | timedelta
@@ -81,8 +81,7 @@ class Outputs:
     @cached_property
     def interpolation(self) -> Floats:
         """(modelled, all) weights that draw straight lines between the knots."""
-        every = np.arange(self.count)
-        return np.array([np.interp(every, self.modelled, row) for row in np.eye(len(self.modelled))])
+        return interpolation_weights(self.modelled, np.arange(self.count))
 
 
 @lru_cache(maxsize=32)

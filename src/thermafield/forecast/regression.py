@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from scipy.linalg.lapack import sposv
 
 from thermafield.core.arrays import Bools, Floats, Ints, blocks, evenly
+from thermafield.core.clock import hours_apart
 from thermafield.forecast.predictors import OWN_PREDICTORS, Predictors
 
 MEMORY_DAYS, EXTREMES_MEMORY_DAYS = 100, 250
@@ -154,15 +155,15 @@ def walk(predictors: Predictors, origins: Ints, columns: Ints, quick: bool) -> t
     """Learns the whole record, stretch by stretch, and first makes each stretch's (origin, output) forecasts."""
     past, regression = predictors.past, Regression.blank(predictors)
     made = np.full((2, len(origins), predictors.outputs.count), np.nan)
-    growth, longest_days, hours_apart = (0.8, 60, 2) if quick else (0.2, 12, 1)
-    slots = (past.hour // hours_apart).astype(int)
+    growth, longest_days, slot_hours = (0.8, 60, 2) if quick else (0.2, 12, 1)
+    slots = (past.hour // slot_hours).astype(int)
     start = int(origins[0])
     while start < len(past):
         end = start + round(np.clip(growth * start, past.per_day, longest_days * past.per_day))
         regression = regression.learnt(predictors, start)
         due = (start <= origins) & (origins < end) & (origins >= predictors.ready_from[columns])
         if due.any():
-            hourly = regression.at_hours(np.arange(hours_apart / 2, 24, hours_apart))
+            hourly = regression.at_hours(np.arange(slot_hours / 2, 24, slot_hours))
             design, guess = predictors.design_of_all(origins[due], columns[due])
             made[:, due] = _applied(predictors, hourly[slots[origins[due]]], design, guess)[..., 0]
         start = end
@@ -249,7 +250,7 @@ def _residual_sizes(samples: Floats, coefficients: Floats) -> Floats:
 
 def _closeness(hour: Floats | float) -> Floats:
     """(..., 24) the weight of each hour of the day in a regression for this hour."""
-    apart = np.abs((np.asarray(hour)[..., None] - _HOURS + 12) % 24 - 12)
+    apart = hours_apart(np.asarray(hour)[..., None], _HOURS)
     bell = np.exp(-0.5 * (apart / _HOUR_WIDTH) ** 2)
     return np.where(apart <= _HOUR_REACH, bell, 0).astype(np.float32)
 

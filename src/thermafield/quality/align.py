@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from thermafield.core.arrays import Floats, Ints, Times
+from thermafield.core.arrays import Floats, Ints, Times, blocks
 from thermafield.io.channel import Channel
 from thermafield.io.parallel import in_threads
 
@@ -61,8 +61,7 @@ def on_axis(channels: Sequence[Channel], axis: Axis) -> tuple[Floats, int]:
     """The (time, channel) values, and the number of readings that no frame took."""
     table, times = np.empty((axis.frames, len(channels))), axis.times.view(np.int64)
 
-    def fill(start: int) -> int:
-        group = slice(start, start + _CHANNELS_AT_A_TIME)
+    def fill(group: slice) -> int:
         columns, unused = [], 0
         for channel in channels[group]:
             if not channel.on_change and np.array_equal(channel.times.view(np.int64), times):
@@ -72,12 +71,11 @@ def on_axis(channels: Sequence[Channel], axis: Axis) -> tuple[Floats, int]:
             columns.append(np.full(axis.frames, np.nan))
             columns[-1][frames] = channel.values[rows]
             unused += 0 if channel.on_change else channel.count - len(rows)
-        for first in range(0, axis.frames, _FRAMES_AT_A_TIME):
-            block = slice(first, first + _FRAMES_AT_A_TIME)
+        for block in blocks(axis.frames, 1, _FRAMES_AT_A_TIME):
             table[block, group] = np.array([column[block] for column in columns]).T
         return unused
 
-    return table, sum(in_threads(fill, range(0, len(channels), _CHANNELS_AT_A_TIME), table.nbytes))
+    return table, sum(in_threads(fill, blocks(len(channels), 1, _CHANNELS_AT_A_TIME), table.nbytes))
 
 
 def frames_of(channel: Channel, axis: Axis) -> tuple[Ints, Ints]:

@@ -14,9 +14,8 @@ from thermafield.core.schema import AXES, with_notes
 from thermafield.core.site import Site
 from thermafield.core.wording import listed
 from thermafield.io.channel import SITE_WIDE
+from thermafield.io.loggers.celsius import HOTTEST_MEDIAN
 from thermafield.quality.reading import from_long
-
-_HOTTEST_MEDIAN = 38.0
 
 
 def from_pandas(
@@ -46,7 +45,7 @@ def from_pandas(
     long = pd.concat(_long(table, variable) for variable, table in tables.items())
     placed = None if sensors is None else _rows_for(sensors, [str(name) for name in temperature.columns])
     readings = from_long(long, placed, settings)
-    if (median := np.nanmedian(readings["temperature"])) > _HOTTEST_MEDIAN:
+    if (median := np.nanmedian(readings["temperature"])) > HOTTEST_MEDIAN:
         doubt = (
             f"The temperatures are taken as °C, and their median is {median:.0f}. If they are °F or K, convert them."
         )

@@ -17,8 +17,6 @@ from thermafield.cli.options import (
 )
 from thermafield.cli.output import show, show_json, show_table, tell
 
-_USUAL_MARGIN = 2.0
-
 
 def command(
     site: SitePath,
@@ -34,14 +32,14 @@ def command(
     as_json: AsJson = False,
 ) -> None:
     """Find where the air is damp at night, and how dry by day."""
-    from thermafield.advice.humidity import humidity
+    from thermafield.advice.humidity import USUAL_MARGIN, humidity
     from thermafield.cli.inputs import load_site_and_model
     from thermafield.core.units import TemperatureDisplay
 
     readings, model = load_site_and_model(site, start, until, method)
     margin = difference_in_celsius(margin, fahrenheit)
     found = humidity(
-        readings, model=model, spacing=parse_spacing(spacing), margin=_USUAL_MARGIN if margin is None else margin
+        readings, model=model, spacing=parse_spacing(spacing), margin=USUAL_MARGIN if margin is None else margin
     )
     tell(*found.notes)
     if as_json:

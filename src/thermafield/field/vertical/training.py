@@ -9,7 +9,7 @@ import pandas as pd
 import xarray as xr
 
 from thermafield.core.arrays import Floats, Ints, mean_of_known
-from thermafield.core.clock import hour_of_day
+from thermafield.core.clock import hour_of_day, hours_apart
 from thermafield.core.errors import InputError
 from thermafield.field.layout import MastLayout, find_layout
 from thermafield.field.vertical.learners import STATICS, Learner, Lessons, Linear, is_borne_out
@@ -165,8 +165,7 @@ def _hourly_factors(standardised: Floats, hours: Floats) -> Floats:
     """Sun makes a day's errors several times a night's. Each hour is judged together with its neighbours."""
     factors = np.ones(24)
     for hour in range(24):
-        apart = np.abs(hours - (hour + 0.5))
-        near = standardised[np.minimum(apart, 24 - apart) <= _NEIGHBOURING_HOURS]
+        near = standardised[hours_apart(hours, hour + 0.5) <= _NEIGHBOURING_HOURS]
         if np.isfinite(near).sum() >= _FEWEST_IN_AN_HOUR and np.ptp(hours) > 12:
             factors[hour] = scale_to_hold(near) / max(scale_to_hold(standardised), 1e-6)
     return factors.clip(_CALMEST_HOUR)

@@ -18,6 +18,12 @@ _SWING_LAGS, _SWING_ROWS = (2, 3, 4, 6, 9), 72
 _KEPT_EACH_DAY = 0.88
 
 
+def usual_growth(rows: Floats | Ints) -> Floats:
+    """The size of a change over so many rows, up to 1. It grows with the root of the time, for about six hours."""
+    growth: Floats = np.sqrt(np.minimum(1, rows / (PER_DAY / 4)))
+    return growth
+
+
 def _means_between(edges: Ints) -> Floats:
     rows = np.arange(edges[-1])[:, None]
     means: Floats = (((edges[:-1] <= rows) & (rows < edges[1:])) / np.diff(edges)).astype(np.float32)
@@ -28,8 +34,7 @@ _BEFORE, _RAGGED = _means_between(_EDGES_BEFORE)[::-1].copy(), _means_between(_R
 _AFTER = _means_between(_EDGES_AFTER)
 LEADS_AFTER = (_EDGES_AFTER[:-1] + _EDGES_AFTER[1:] + 1) / 2
 _DISTANCES = np.concatenate([(_EDGES_BEFORE[:-1] + _EDGES_BEFORE[1:]) / 2, LEADS_AFTER])
-_USUAL_GROWTH = np.sqrt(np.minimum(1, _DISTANCES / (PER_DAY / 4))).astype(np.float32)
-"""Changes grow with the root of the time, for about six hours."""
+_USUAL_GROWTH = usual_growth(_DISTANCES).astype(np.float32)
 _IS_AFTER = np.arange(len(_DISTANCES)) >= _BEFORE.shape[1]
 _QUARTER_HOUR_AGO = 2
 

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from thermafield.core.arrays import Floats
+from thermafield.core.arrays import Floats, interpolation_weights
 from thermafield.forecast.pretrained.days import PER_DAY, Days
 from thermafield.forecast.pretrained.features import LEADS_AFTER, Features, features_of
 
@@ -106,9 +106,6 @@ def _product(stack: Floats, matrix: Floats) -> Floats:
 def _leads(leads: tuple[int, ...]) -> _Leads:
     at, rows = np.array(leads), np.arange(1, PER_DAY + 1)[:, None]
 
-    def interpolation(known: Floats) -> Floats:
-        return np.array([np.interp(at, known, unit) for unit in np.eye(len(known))], np.float32)
-
     def smoother(width: int) -> Floats:
         bell = np.exp(-0.5 * ((rows - at) / np.minimum(width, 0.4 * at)) ** 2)
         # Tiny weights would be subnormal in single precision, which makes products slow.
@@ -116,4 +113,5 @@ def _leads(leads: tuple[int, ...]) -> _Leads:
         weights: Floats = (bell / bell.sum(axis=0)).astype(np.float32)
         return weights
 
-    return _Leads(interpolation(KNOTS), interpolation(LEADS_AFTER), [smoother(width) for width in _SMOOTHING_ROWS])
+    from_knots, from_scatter = (interpolation_weights(known, at).astype(np.float32) for known in (KNOTS, LEADS_AFTER))
+    return _Leads(from_knots, from_scatter, [smoother(width) for width in _SMOOTHING_ROWS])

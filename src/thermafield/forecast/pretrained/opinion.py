@@ -9,6 +9,7 @@ import pandas as pd
 
 from thermafield.core.arrays import Bools, Floats, Ints, blocks
 from thermafield.forecast.pretrained.days import DAYS, GRID, LONGEST_STEP, PER_DAY, days_before
+from thermafield.forecast.pretrained.features import usual_growth
 from thermafield.forecast.pretrained.network import Weights, answer
 
 _VALUES_AT_ONCE = 200_000
@@ -58,5 +59,5 @@ def opinion_of(weights: Weights, series: Floats, seen: Bools, step: pd.Timedelta
 
 def _rough_spread(last_day: Floats, leads: Ints) -> Floats:
     """(origin, 1, lead) for want of an example: within six hours the error grows to half the last day's variation."""
-    spread: Floats = (0.3 + 0.5 * last_day.std(axis=1))[:, None, None] * np.sqrt(np.minimum(1, leads / (PER_DAY / 4)))
+    spread: Floats = (0.3 + 0.5 * last_day.std(axis=1))[:, None, None] * usual_growth(leads)
     return spread

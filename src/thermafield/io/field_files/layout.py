@@ -46,6 +46,11 @@ _AXIS_NAMES = {"x": "distance along the house", "y": "distance across the house"
 _EARTH_RADIUS = 6_371_000.0
 
 
+def put_into(arrays: Mapping[str, Any], name: str, region: Region, values: Floats) -> None:
+    """Bound to each variable's array, this is a `Put`."""
+    arrays[name][region] = values
+
+
 @dataclass(frozen=True)
 class Layout:
     axes: xr.Dataset

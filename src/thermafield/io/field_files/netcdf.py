@@ -2,15 +2,15 @@
 
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 
 import h5netcdf
 import h5py
 import numpy as np
 
-from thermafield.core.arrays import Floats
 from thermafield.io.atomic import replacing
-from thermafield.io.field_files.layout import VALUE_TYPE, VARIABLES, Layout, Put, Region
+from thermafield.io.field_files.layout import VALUE_TYPE, VARIABLES, Layout, Put, put_into
 
 
 @contextmanager
@@ -19,12 +19,7 @@ def writing(path: Path, layout: Layout) -> Iterator[Put]:
         with h5netcdf.File(draft, "w") as file:
             _describe(file, layout)
         with h5py.File(draft, "r+") as file:
-            arrays = {name: file[name] for name in VARIABLES}
-
-            def put(name: str, region: Region, values: Floats) -> None:
-                arrays[name][region] = values
-
-            yield put
+            yield partial(put_into, {name: file[name] for name in VARIABLES})
 
 
 def _describe(file: h5netcdf.File, layout: Layout) -> None:

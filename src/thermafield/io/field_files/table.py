@@ -2,17 +2,17 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
-from thermafield.core.arrays import Floats
 from thermafield.core.clock import iso_time
 from thermafield.core.errors import InputError
 from thermafield.core.schema import AXES
 from thermafield.io.csv_out import write_csv
-from thermafield.io.field_files.layout import VARIABLES, Layout, Put, Region
+from thermafield.io.field_files.layout import VARIABLES, Layout, Put, put_into
 
 _HEADER = ",".join(("time", "point", *AXES, *VARIABLES))
 
@@ -21,11 +21,7 @@ _HEADER = ",".join(("time", "point", *AXES, *VARIABLES))
 def writing(path: Path, layout: Layout) -> Iterator[Put]:
     _require_replaceable(path)
     arrays = {name: np.empty(layout.shape) for name in VARIABLES}
-
-    def put(name: str, region: Region, values: Floats) -> None:
-        arrays[name][region] = values
-
-    yield put
+    yield partial(put_into, arrays)
     frames, points = layout.shape
     times = np.array([iso_time(layout.axes, time) for time in layout.axes.variables["time"].values], dtype=object)
     places = {name: np.tile(layout.axes.variables[name].values, frames) for name in ("point", *AXES)}

@@ -1,6 +1,6 @@
 """Zarr, in version 2 of the format, which xarray, netCDF and GDAL all read."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
@@ -10,9 +10,8 @@ import numpy as np
 import xarray as xr
 import zarr
 
-from thermafield.core.arrays import Floats
 from thermafield.io.field_files.folders import replacing_folder
-from thermafield.io.field_files.layout import VALUE_TYPE, VARIABLES, Layout, Put, Region
+from thermafield.io.field_files.layout import VALUE_TYPE, VARIABLES, Layout, Put, put_into
 
 _COMPRESSOR: dict[str, Any] = {"id": "blosc", "cname": "lz4", "clevel": 1, "shuffle": 1}
 
@@ -39,9 +38,5 @@ def writing(path: Path, layout: Layout) -> Iterator[Put]:
             )
             for name in VARIABLES
         }
-        yield partial(_put, arrays)
+        yield partial(put_into, arrays)
         zarr.consolidate_metadata(draft)
-
-
-def _put(arrays: Mapping[str, "zarr.Array[Any]"], name: str, region: Region, values: Floats) -> None:
-    arrays[name][region] = values

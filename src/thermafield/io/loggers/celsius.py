@@ -18,7 +18,7 @@ from thermafield.io.loggers.vocabulary import TEMPERATURE_UNITS
 from thermafield.io.table.cells import Table
 from thermafield.io.table.words import same_name
 
-_HOTTEST_SPELL, _HOTTEST_MEDIAN, _HOTTEST_NIGHTS, _HOTTEST_DAYS = 45.0, 38.0, 32.0, 60.0
+_HOTTEST_SPELL, HOTTEST_MEDIAN, _HOTTEST_NIGHTS, _HOTTEST_DAYS = 45.0, 38.0, 32.0, 60.0
 """°C that no house exceeds: the median of a few hours; a longer record's median, coolest and hottest tenth."""
 _RUNAWAY = 110.0
 """Too hot even for °F, so no sign of it."""
@@ -121,7 +121,7 @@ def _is_too_hot(one: Series) -> bool:
         return False
     values = one.typical_values[one.typical_values < _RUNAWAY]
     nights, median, days = (values[len(values) * tenths // 10] for tenths in (1, 5, 9))
-    return bool(nights > _HOTTEST_NIGHTS or median > _HOTTEST_MEDIAN or days > _HOTTEST_DAYS)
+    return bool(nights > _HOTTEST_NIGHTS or median > HOTTEST_MEDIAN or days > _HOTTEST_DAYS)
 
 
 def _is_too_hot_for_winter(one: Series) -> bool:

@@ -142,7 +142,7 @@ def _stated_unit(label: Label, in_unit_column: str, found: Numbers) -> str:
 def _is_in_tenths(label: Label, values: Floats) -> bool:
     """Over values with decimals, "0.1 °C" is only their resolution."""
     says_so = vocabulary.IN_TENTHS.search(f"{label.text} {label.unit}") and meaning_of(label.text, label.unit).quantity
-    return bool(says_so) and np.array_equal(values, values.round(), equal_nan=True)
+    return bool(says_so) and _are_whole(values)
 
 
 def _may_be_in_tenths(label: Label, labels: list[Label], values: Floats) -> bool:
@@ -150,7 +150,11 @@ def _may_be_in_tenths(label: Label, labels: list[Label], values: Floats) -> bool
     if _TIMES_OR_PLACE.findall(label.text) != ["10"] or meaning_of(label.text, label.unit).quantity != AIR:
         return False
     numbers = {number for other in labels for number in _TIMES_OR_PLACE.findall(other.text)}
-    return numbers == {"10"} and np.array_equal(values, values.round(), equal_nan=True)
+    return numbers == {"10"} and _are_whole(values)
+
+
+def _are_whole(values: Floats) -> bool:
+    return np.array_equal(values, values.round(), equal_nan=True)
 
 
 def _counts_rows(values: Floats) -> bool:
