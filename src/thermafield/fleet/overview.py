@@ -35,7 +35,7 @@ def leaders(fleet: Fleet, display: TemperatureDisplay) -> list[Tile]:
     cold, uneven, ailing = fleet.houses[0], fleet.by_unevenness()[0], fleet.by_sensor_trouble()[0]
     frost, spread, health = cold.standing.frost, uneven.standing.evenness.night_spread, ailing.standing.health
     if frost.chance is None or frost.expected_low is None:
-        why = f"Frost on {frost.frost_nights} of {frost.nights} nights; its record allows no forecast."
+        why = f"Frost estimated on {frost.frost_nights} of {frost.nights} nights; its record allows no forecast."
     else:
         why = f"Chance of frost {per_cent(frost.chance)}, with a low of about {display.level_text(frost.expected_low)}."
     found = [Tile("Highest frost risk", _labelled(fleet, cold), why, "cold")]
@@ -81,7 +81,8 @@ class _Overview:
 
         lead = (
             "At each house’s coldest place, from its last reading through the next morning. "
-            "A house whose record allows no forecast is ranked by its share of frost nights."
+            "A house whose record allows no forecast is ranked by its share of frost nights. "
+            "Past frosts are estimates for that place too, which can be colder than any sensor read."
         )
         return Section("Frost risk", self._ranking(self.fleet.houses, row), lead)
 
