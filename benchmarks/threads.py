@@ -1,4 +1,4 @@
-"""What `geostat/threads.py` gains by resting NumPy's threads, on simulated readings.
+"""What `core/threads.py` gains by resting NumPy's threads, on simulated readings.
 
 Usage: python benchmarks/threads.py        (on a quiet machine, with OMP_NUM_THREADS and OPENBLAS_NUM_THREADS unset)
 """

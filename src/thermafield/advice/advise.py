@@ -18,9 +18,9 @@ from thermafield.advice.tables import advice_tables
 from thermafield.advice.thermostat import require_thermostat
 from thermafield.core.clock import iso_time
 from thermafield.core.shown import Shown
+from thermafield.core.threads import side_by_side
 from thermafield.field.base import Reconstructor
 from thermafield.forecast.weather.covariates import FutureCovariates
-from thermafield.geostat.threads import side_by_side
 from thermafield.quality.prepared import Prepared, Readings, prepare
 
 

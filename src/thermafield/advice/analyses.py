@@ -14,9 +14,9 @@ from thermafield.advice.humidity import Humidity, has_humidity, humidity
 from thermafield.advice.measured import fitted, known_and_working
 from thermafield.core.clock import stored_time
 from thermafield.core.errors import InputError
+from thermafield.core.threads import Task, results
 from thermafield.field.base import Reconstructor
 from thermafield.forecast.weather.covariates import FutureCovariates
-from thermafield.geostat.threads import Task, results
 from thermafield.quality.compartments import working_compartments
 from thermafield.quality.prepared import Prepared
 

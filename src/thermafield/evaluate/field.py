@@ -16,6 +16,7 @@ from thermafield.core.arrays import Floats, Ints, mean_of_known
 from thermafield.core.errors import InputError, no_warnings
 from thermafield.core.registry import by_label, require_among
 from thermafield.core.schema import site_and_zone
+from thermafield.core.threads import share_out
 from thermafield.core.variables import TEMPERATURE
 from thermafield.evaluate.metrics import coverage, scores
 from thermafield.field.base import Reconstructor
@@ -25,7 +26,6 @@ from thermafield.field.sensors import placed_sensors, poles
 from thermafield.field.variable import VariableReconstructor
 from thermafield.field.vertical.reuse import SharedTrainings
 from thermafield.geostat.conformal import Z90, sample_rows
-from thermafield.geostat.threads import share_out
 from thermafield.quality.prepared import Readings, prepare
 from thermafield.quality.variables import of_variable
 

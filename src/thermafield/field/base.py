@@ -16,9 +16,9 @@ from thermafield.core.errors import InputError, warn
 from thermafield.core.geometry import Spacing, make_grid
 from thermafield.core.labelled import labelled, variables
 from thermafield.core.schema import AXES, require_positions, site_and_zone, with_notes
+from thermafield.core.threads import own_threads
 from thermafield.core.variables import TEMPERATURE, Variable
 from thermafield.field.limits import require_memory
-from thermafield.geostat.threads import own_threads
 from thermafield.quality.prepared import Prepared, Readings, prepare
 from thermafield.quality.variables import of_variable, variable_in
 

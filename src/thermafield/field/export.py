@@ -16,9 +16,9 @@ from thermafield.core.geometry import MAX_CELLS, Grid, Spacing, bounds, make_gri
 from thermafield.core.progress import task
 from thermafield.core.registry import look_up
 from thermafield.core.schema import AXES, notes_of, require_positions, with_notes
+from thermafield.core.threads import own_threads, share_out
 from thermafield.core.variables import TEMPERATURE
 from thermafield.field.base import Points, Reconstructor, as_table, blank, points_of
-from thermafield.geostat.threads import own_threads, share_out
 from thermafield.io.field_files.layout import VALUE_TYPE, FileLayout, Put, Region, grid_layout, points_layout
 from thermafield.quality.prepared import Prepared, Readings, prepare
 from thermafield.quality.variables import variable_in

@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 
 from thermafield.core.arrays import Floats, blocks
+from thermafield.core.threads import share_out
 from thermafield.geostat.covariance import Covariance
 from thermafield.geostat.local_effects import LocalEffects
 from thermafield.geostat.matrices import inverse_root, without_mean
-from thermafield.geostat.threads import share_out
 
 DOUBLE_PRECISION_POINTS = 4096
 """Beyond this many points the work is in single precision, which is twice as fast and good to about 0.001 °C."""

@@ -6,9 +6,9 @@ from itertools import chain
 import numpy as np
 
 from thermafield.core.arrays import Floats, Ints, blocks
+from thermafield.core.threads import share_out
 from thermafield.geostat.gaps import GapErrors
 from thermafield.geostat.kriging import Weights
-from thermafield.geostat.threads import share_out
 
 _PIECE_ELEMENTS = 500_000
 _FEW_POINTS = 0.03

@@ -19,11 +19,11 @@ from thermafield.advice.tables import extremes_tables
 from thermafield.core.clock import iso_time, local_times
 from thermafield.core.schema import notes_of
 from thermafield.core.shown import Shown
+from thermafield.core.threads import Task, side_by_side
 from thermafield.core.units import CELSIUS, Display
 from thermafield.evaluate.field import CrossValidationScore, map_trust
 from thermafield.field.base import Reconstructor
 from thermafield.forecast.weather.covariates import FutureCovariates
-from thermafield.geostat.threads import Task, side_by_side
 from thermafield.quality.accounting import account, flagged_spells
 from thermafield.quality.prepared import Prepared, Readings, prepare
 from thermafield.text.advice import briefly, tables_with_words

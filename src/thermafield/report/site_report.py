@@ -5,10 +5,10 @@ from typing import Any
 
 import pandas as pd
 
+from thermafield.core.threads import Task, side_by_side
 from thermafield.core.units import CELSIUS, Display
 from thermafield.field.base import Reconstructor
 from thermafield.forecast.weather.covariates import FutureCovariates
-from thermafield.geostat.threads import Task, side_by_side
 from thermafield.quality.prepared import Readings, prepare
 from thermafield.report.film import Film, page_grid
 from thermafield.report.findings import Findings, investigate

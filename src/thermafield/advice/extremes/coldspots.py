@@ -23,8 +23,8 @@ from thermafield.core.arrays import Bools, Floats, Ints, down_columns, mean_of_k
 from thermafield.core.errors import InputError, warn
 from thermafield.core.geometry import Spacing
 from thermafield.core.progress import track
+from thermafield.core.threads import Task, results, side_by_side
 from thermafield.field.base import Reconstructor
-from thermafield.geostat.threads import Task, results, side_by_side
 from thermafield.quality.compartments import working_compartments
 from thermafield.quality.prepared import Prepared, Readings, prepare
 from thermafield.quality.retiming import clock_errors

@@ -9,8 +9,8 @@ from thermafield.advice.extremes.search import ExtremeSearch
 from thermafield.advice.extremes.simulation import COLD, HEAT, rows_of_extremes
 from thermafield.advice.periods import Periods, RunningMean
 from thermafield.core.arrays import Bools, Floats, Ints, blocks, mean_of_known, thinned
+from thermafield.core.threads import Task, results
 from thermafield.field.base import Surface
-from thermafield.geostat.threads import Task, results
 
 _TYPICAL_FRAMES = 12
 _VALUES_AT_ONCE, _FRAMES_IN_A_PART = 300_000, 10_000

@@ -7,12 +7,12 @@ from functools import cached_property
 import numpy as np
 
 from thermafield.core.arrays import Floats
+from thermafield.core.threads import product
 from thermafield.field.base import Reconstructor, Rows, Surface
 from thermafield.field.kriging import Kriging
 from thermafield.field.sensors import placed_sensors, require_usable
 from thermafield.geostat.conformal import conformal_scale, sample_rows
 from thermafield.geostat.kriging import float_type_for
-from thermafield.geostat.threads import product
 from thermafield.quality.prepared import Prepared
 
 _CALIBRATION_FRAMES = 500

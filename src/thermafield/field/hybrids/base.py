@@ -10,6 +10,7 @@ from scipy.spatial import KDTree
 from thermafield.core.arrays import Floats, interpolation_weights
 from thermafield.core.clock import hour_of_day
 from thermafield.core.errors import InputError
+from thermafield.core.threads import product
 from thermafield.field.base import Reconstructor, Rows, Surface
 from thermafield.field.kriging import Kriging
 from thermafield.field.layout import USUAL_TOLERANCE, absent_from_masts
@@ -19,7 +20,6 @@ from thermafield.field.vertical.profiles import Profiles
 from thermafield.field.vertical.settings import VerticalSettings, require_known
 from thermafield.field.vertical.training import train_vertical
 from thermafield.geostat.kriging import KrigingSystem, float_type_for
-from thermafield.geostat.threads import product
 from thermafield.quality.prepared import Prepared
 
 _ERROR_SEED = 22

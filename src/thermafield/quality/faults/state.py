@@ -11,7 +11,7 @@ from thermafield.core.arrays import Bools, Floats, Ints, blocks
 from thermafield.core.daylight import Daylight
 from thermafield.core.flags import COLDEST, HOTTEST, SPIKE_HEIGHT, Flag
 from thermafield.core.schema import sensor_names
-from thermafield.geostat.threads import share_out
+from thermafield.core.threads import share_out
 from thermafield.quality.limits import COLDEST_NIGHT, name_impossible
 from thermafield.quality.retiming import Moves
 from thermafield.timeseries.spells import Ranked, values_at

@@ -14,7 +14,7 @@ import numpy as np
 from thermafield.core.arrays import Bools, Floats
 from thermafield.core.flags import Flag
 from thermafield.core.schema import positions
-from thermafield.geostat.threads import share_out
+from thermafield.core.threads import share_out
 from thermafield.quality.faults.state import QUORUM, CheckState, Finding
 from thermafield.timeseries.spells import Ranked, by_day
 

@@ -8,7 +8,7 @@ from threadpoolctl import threadpool_info, threadpool_limits
 
 from thermafield.core.errors import no_warnings, warn
 from thermafield.core.progress import track
-from thermafield.geostat.threads import Task, results, share_out, side_by_side
+from thermafield.core.threads import Task, results, share_out, side_by_side
 
 
 @pytest.fixture(autouse=True)
