@@ -214,7 +214,8 @@ def test_a_download_that_is_not_sent_leaves_no_file_behind(web, tmp_path, monkey
     until(lambda: not any(scratch.iterdir()))
 
 
-def test_a_sensor_that_was_found_to_read_too_warm_alerts_as_early_as_the_others(make_rig):
+@pytest.mark.parametrize("restarted", [False, True])
+def test_a_sensor_that_was_found_to_read_too_warm_alerts_as_early_as_the_others(make_rig, restarted):
     rig = make_rig().serve()
     for air in np.linspace(12, 9, 24).tolist():
         rig.pass_time(10, every=10, A=air + 0.8, B=air, C=air + 0.02, D=air - 0.02)
@@ -223,6 +224,9 @@ def test_a_sensor_that_was_found_to_read_too_warm_alerts_as_early_as_the_others(
         values = [{"keys": ["together", end], "value": time} for end, time in given.items()]
         assert rig.patch("layout", values=values).status_code == 204
     assert rig.service.analyst.next_training(run_here)
+    if restarted:
+        rig.restart()
+        rig.serve()
     assert rig.pass_time(5, A=2.5, B=5.0, C=5.0, D=5.0) == ["Frost"]
     assert "A reads 1.7 °C" in rig.heard[-1][1]
     assert rig.view.get(LIVE).json()["coldest"] == pytest.approx(1.7, abs=0.02)

@@ -10,6 +10,7 @@ from typing import Any
 
 from thermafield.core.errors import InputError
 from thermafield.core.units import Display
+from thermafield.service.analysis.offsets import saved_offsets
 from thermafield.service.analysis.results import MapModel, Present, Training
 from thermafield.service.compartments import WHOLE, homes
 from thermafield.service.house import Clock, LiveHouse
@@ -54,6 +55,8 @@ class Analyst:
         self.open_meteo, self.display = open_meteo, display
         self.models = {name: Models() for name in houses}
         self._houses, self._folder, self._clock = houses, folder, clock
+        for house in houses.values():
+            house.offsets = saved_offsets(self._saved(house))
 
     def next_picture(self, run: Run) -> bool:
         """Makes the one that is most overdue, and says whether there was one."""

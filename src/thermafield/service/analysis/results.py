@@ -10,6 +10,7 @@ import xarray as xr
 from thermafield.core.site import Site
 from thermafield.core.units import CELSIUS, Display
 from thermafield.readings.site.edits import present_rows
+from thermafield.service.analysis.offsets import Offsets
 
 Layers = list[list[list[float | None]]]
 
@@ -139,5 +140,4 @@ class Training:
     """Seconds of readings that there were to learn from."""
     verdicts: dict[str, str]
     """What became of the "map" and the "outlook" model, in words."""
-    offsets: dict[tuple[str, str], float]
-    """By how much each calibrated sensor and variable reads too high."""
+    offsets: Offsets

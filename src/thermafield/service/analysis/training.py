@@ -23,6 +23,7 @@ from thermafield.forecast.weather.covariates import FutureCovariates
 from thermafield.quality.calibration import offset_name
 from thermafield.quality.checks import usable
 from thermafield.service.analysis.map_files import last_learnt, open_map, write_map
+from thermafield.service.analysis.offsets import Offsets, save_offsets
 from thermafield.service.analysis.results import MapModel, Present, Training
 from thermafield.service.analysis.window import (
     HORIZON,
@@ -57,6 +58,7 @@ def train(present: Present, models: Path, map_model: MapModel | None) -> Trainin
     except InputError as error:
         verdicts["files"] = f"Only the live readings were learnt from. {error}"
         readings = at_own_step(partial(recent_readings, present, _YEAR))
+    save_offsets(offsets := _offsets(readings, present), models)
     step, times = step_of(readings) or STEPS[0], seconds_of(readings)
     try:
         map_model, verdicts["map"] = _train_map(readings, step, models, map_model, present.display)
@@ -68,10 +70,10 @@ def train(present: Present, models: Path, map_model: MapModel | None) -> Trainin
         )
     except InputError as error:
         verdicts["outlook"] = str(error)
-    return Training(map_model, times[-1] - times[0], verdicts, _offsets(readings, present))
+    return Training(map_model, times[-1] - times[0], verdicts, offsets)
 
 
-def _offsets(readings: xr.Dataset, present: Present) -> dict[tuple[str, str], float]:
+def _offsets(readings: xr.Dataset, present: Present) -> Offsets:
     return {
         (present.live_names.get(str(sensor), str(sensor)), variable): float(offset)
         for variable, coordinate in (("temperature", "offset"), ("humidity", offset_name("humidity")))
