@@ -263,6 +263,13 @@ def test_the_site_file_as_notepad_saves_it(read):
     assert (site.name, site.together.start.hour, site.together.until.hour) == ("Gewächshaus Süd", 0, 23)
 
 
+@pytest.mark.parametrize("header", ["time,north\n", "Logger 7\nDatum;Temperatur", "#\tDate Time\tTemp\r\n\r\n\r\n\r\n"])
+def test_a_header_alone_is_told_that_it_has_no_readings(tmp_path, header):
+    (tmp_path / "new.csv").write_text(header)
+    with pytest.raises(tf.InputError, match="It has no readings"):
+        tf.read(tmp_path / "new.csv")
+
+
 def test_what_is_not_data_is_skipped_and_named(read):
     clean = read({"readings.csv": WIDE, "sensors.csv": SENSORS})
     named = {

@@ -135,4 +135,7 @@ def _no_times(lines: list[str], name: str, first_row: int) -> InputError:
             if times and len(row) == len(header) and set(measured) - set(times):
                 remedy = "Write the date and the time of day, as in 2026-03-14 06:30."
                 return InputError(f"{shown(row[times[0]])} is not a date and time.", remedy, name, first_row + line + 1)
+        last = next(filter(any, reversed(rows)), [])
+        if len(last) > 1 and any(TIME.search(words_of(label)) for label in last):
+            return NotReadings("It has no readings.", file=name)
     return NotReadings("It has no column of dates and times." if any(lines) else "It is empty.", file=name)
