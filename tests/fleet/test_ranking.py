@@ -9,6 +9,7 @@ from thermafield.fleet.result import Fleet, FleetHouse
 from thermafield.readings.read import read as read_site
 from thermafield.report.findings import investigate
 from thermafield.report.page import write_page
+from thermafield.simulate.house import simulate
 
 
 def house(name, chance=0.0, until="2026-03-14T18:00:00", nights=20, read=0, estimated=0, spread=1.0):
@@ -47,6 +48,18 @@ def mixed():
         house("Frost tonight", chance=0.4, spread=2),
         house("Wrong year", until="2099-01-01T00:00:00"),
     )
+
+
+def test_old_records_are_ranked_by_their_frosts_and_not_by_a_night_long_past():
+    old = "2025-07-01T06:00:00"
+    fleet = ranked(house("Current"), house("Mild", chance=0.2, until=old), house("Frosty", read=9, until=old))
+    assert [one.site.name for one in fleet.houses] == ["Current", "Frosty", "Mild"]
+
+
+def test_the_evening_at_a_records_end_is_no_night_without_frost():
+    readings = simulate(4, faults=False).readings.isel(time=slice(24, -5)).copy(deep=True)
+    readings["temperature"] += 15
+    assert standing_of(investigate(readings)).frost.nights == 3
 
 
 def test_a_current_warning_comes_before_old_and_short_records(mixed):

@@ -108,7 +108,7 @@ class _Overview:
         lead = (
             "At each house’s coldest place, from its last reading through the next morning. "
             "A house whose record allows no forecast is ranked by the frosts that its sensors read. "
-            f"One whose readings ended over {STALE_AFTER.days} days before the newest comes last."
+            f"So are those whose readings ended over {STALE_AFTER.days} days before the newest, which come last."
         )
         lead += " A reading set aside may be a fault or a frost: the house’s report says why." * has_doubts
         return Section("Frost risk", self._ranking(self.fleet.houses, row), lead)

@@ -46,12 +46,16 @@ class Frost(Figures):
     @property
     def risk(self) -> tuple[bool, bool, float, float, float]:
         """A warning, sound ones first; the chance; then how near the low comes. With no forecast, the past."""
-        # As if two more nights had been frost-free, so that one night makes no certainty.
-        read, estimated = (count / (self.nights + 2) for count in (self.frost_nights, self.estimated_frost_nights))
         if self.chance is None or self.expected_low is None:
-            return False, False, round(read, 2), estimated, self.threshold - self.lowest_reading
+            return self.past_risk
         is_sound = self.nights >= FEWEST_NIGHTS
         return self.warning and is_sound, self.warning, round(self.chance, 2), 0, self.threshold - self.expected_low
+
+    @property
+    def past_risk(self) -> tuple[bool, bool, float, float, float]:
+        # As if two more nights had been frost-free, so that one night makes no certainty.
+        read, estimated = (count / (self.nights + 2) for count in (self.frost_nights, self.estimated_frost_nights))
+        return False, False, round(read, 2), estimated, self.threshold - self.lowest_reading
 
     @property
     def is_at_risk(self) -> bool:
@@ -125,7 +129,8 @@ def _frost(findings: Findings) -> Frost:
         chance=ahead.chance if ahead else None,
         expected_low=ahead.lowest if ahead else None,
         warning=bool(ahead and ahead.warn),
-        nights=frosts.periods,
+        # Part of a night can show a frost, but not that there was none.
+        nights=frosts.periods if frosts.measured or frosts.estimated else spots.cold.whole_periods,
         frost_nights=frosts.measured,
         estimated_frost_nights=frosts.estimated,
         lowest=record.temperature.value,

@@ -48,7 +48,11 @@ class Fleet:
         ends, tomorrow = [house.standing.ended for house in houses], pd.Timestamp.now() + pd.Timedelta("1D")
         newest = max((end for end in ends if end < tomorrow), default=min(ends, default=tomorrow))
         houses = [replace(house, stale=house.standing.ended < newest - STALE_AFTER) for house in houses]
-        houses.sort(key=lambda house: (not house.stale, house.standing.frost.risk), reverse=True)
+
+        def risk(house: FleetHouse) -> tuple[bool, tuple[float, ...]]:
+            return not house.stale, house.standing.frost.past_risk if house.stale else house.standing.frost.risk
+
+        houses.sort(key=risk, reverse=True)
         return cls(folder, houses, sorted(failures, key=lambda failure: failure.site), _names(houses))
 
     @property
