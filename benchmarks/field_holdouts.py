@@ -1,14 +1,14 @@
 """What a method is shown of a real record, and which of its readings it must then estimate."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
 import thermafield as tf
-from thermafield.core.arrays import Bools, Floats, Ints, thinned
+from thermafield.core.arrays import Floats, Ints, thinned
 from thermafield.field.auto.reconstructor import AutoReconstructor
 from thermafield.field.auto.settings import DEFAULTS, AutoSettings
 from thermafield.field.sensors import poles
@@ -16,9 +16,10 @@ from thermafield.geostat.conformal import Z90
 from thermafield.quality.prepared import Prepared, prepare
 from thermafield.quality.variables import with_values
 
-MAP_TASKS, HISTORY_TASKS = ("sensors", "poles", "few"), ("removed", "chosen", "roving", "gaps")
+MAP_TASKS, SURVEY_TASKS = ("sensors", "poles", "few"), ("removed", "chosen", "roving", "brief removed", "brief roving")
 _FOLDS, _MAP_FRAMES, _SURVEY_FRAMES = 10, 48, 200
-_SHORTEST_SURVEY = 500
+_SHORTEST_SURVEY, _BRIEF = 500, np.timedelta64(2, "D")
+_HEATER = 10.0
 
 
 @dataclass(frozen=True)
@@ -49,7 +50,27 @@ def record(site: Path) -> Prepared:
 
 def holdouts(readings: Prepared, task: str) -> list[Holdout]:
     """None at all where the record cannot support the task."""
-    return list(_new_places(readings, task) if task in MAP_TASKS else _known_places(readings, task))
+    if task == "heater":
+        return [_with_a_heater(holdout, seed) for seed, holdout in enumerate(_new_places(readings, "sensors"))]
+    if task in MAP_TASKS:
+        return list(_new_places(readings, task))
+    busy = np.flatnonzero(readings.known.sum(axis=1) >= len(readings.names) / 2)
+    if len(busy) < _SHORTEST_SURVEY:
+        return []
+    if not task.startswith("brief"):
+        return [_known_places(readings, busy, task)]
+    # Two days, at three times of the record.
+    parts = [readings.isel(time=slice(start, start + _BRIEF // readings.step)) for start in thinned(busy, 5)[1:-1]]
+    parts = [part.isel(sensor=part.known.mean(axis=0) > 0.9) for part in parts if len(part.times) > _MAP_FRAMES]
+    kind = task.removeprefix("brief ")
+    return [_known_places(part, np.arange(len(part.times)), kind) for part in parts if len(part.names) > 5]
+
+
+def _with_a_heater(holdout: Holdout, seed: int) -> Holdout:
+    """A simulated event: in a tenth of the frames, one sensor that is shown reads 10 °C more than it did."""
+    values, rng = holdout.shown.values.copy(), np.random.default_rng(seed)
+    values[np.arange(len(values)) // 6 % 10 == 0, rng.integers(values.shape[1])] += _HEATER
+    return replace(holdout, shown=with_values(holdout.shown, values))
 
 
 def _new_places(readings: Prepared, task: str) -> Iterator[Holdout]:
@@ -68,17 +89,14 @@ def _new_places(readings: Prepared, task: str) -> Iterator[Holdout]:
         yield Holdout(readings.isel(sensor=~hidden), rows, readings.values[rows][:, hidden], at[hidden])
 
 
-def _known_places(readings: Prepared, task: str) -> Iterator[Holdout]:
+def _known_places(readings: Prepared, busy: Ints, task: str) -> Holdout:
     """Leaves a sixth of the sensors, two to twelve, for the second half: spread evenly, or `chosen` by `place`.
 
     In the first half all are there or, for `roving`, half of those few visit the other places in turn.
-    For `gaps`, a twentieth of all readings are lost instead, four at a time.
+    For `gaps`, a twentieth of all readings are lost instead, four at a time. `mixed up` is a simulated event: in each
+    third of the survey, the loggers that will go have changed places, and nobody wrote that down.
     """
-    known = readings.known
-    busy = np.flatnonzero(known.sum(axis=1) >= known.shape[1] / 2)
-    if len(busy) < _SHORTEST_SURVEY:
-        return
-    first, second = np.array_split(busy, 2)
+    known, values, (first, second) = readings.known, readings.values.copy(), np.array_split(busy, 2)
     able = np.flatnonzero(np.minimum(known[first].mean(axis=0), known[second].mean(axis=0)) > 0.7)
     kept, shown = _spread_out(readings, able, int(np.clip(round(known.shape[1] / 6), 2, 12))), np.zeros_like(known)
     if task == "chosen":
@@ -86,7 +104,11 @@ def _known_places(readings: Prepared, task: str) -> Iterator[Holdout]:
         chosen = tf.place(readings.isel(time=slice(second[0])), keep=len(kept), among=among).sensors
         kept = np.flatnonzero(np.isin(readings.names, chosen))
     shown[second[0] :, kept] = True
-    if task in ("removed", "chosen"):
+    if task == "mixed up":
+        going = np.setdiff1d(np.arange(known.shape[1]), kept)
+        for seed, rows in enumerate(np.array_split(np.arange(second[0]), 3)):
+            values[np.ix_(rows, going)] = values[np.ix_(rows, np.random.default_rng(seed).permutation(going))]
+    if task in ("removed", "chosen", "mixed up"):
         shown[: second[0]] = True
     elif task == "roving":
         fixed, moving = np.array_split(kept, 2)
@@ -99,11 +121,7 @@ def _known_places(readings: Prepared, task: str) -> Iterator[Holdout]:
         shown = np.repeat(np.random.default_rng(0).random((len(known) // 4 + 1, known.shape[1])) > 0.05, 4, axis=0)
         shown = shown[: len(known)]
     rows = thinned(second[(known & shown)[second].sum(axis=1) >= min(len(kept), 3)], _SURVEY_FRAMES)
-    yield Holdout(_only(readings, shown), rows, np.where(shown, np.nan, readings.values)[rows])
-
-
-def _only(readings: Prepared, shown: Bools) -> Prepared:
-    return with_values(readings, np.where(shown, readings.values, np.nan))
+    return Holdout(with_values(readings, np.where(shown, values, np.nan)), rows, np.where(shown, np.nan, values)[rows])
 
 
 def _spread_out(readings: Prepared, able: Ints, count: int) -> Ints:

@@ -162,8 +162,8 @@ def test_a_separable_solve_equals_the_gaussian_process_written_out(share):
     # With nothing missing, the noise is shared among the columns as the signal is.
     noise, cells = np.kron(np.eye(30), columns if share == 1 else np.eye(5)), known.ravel()
     signal = np.kron(rows, columns)
-    expected = signal[:, cells] @ np.linalg.solve((signal + 0.5 * noise)[np.ix_(cells, cells)], table[known])
-    found = rows @ solve_separable(rows, columns, table, known, 0.5)
+    expected = signal[:, cells] @ np.linalg.solve((signal + noise)[np.ix_(cells, cells)], table[known])
+    found = rows @ solve_separable(rows, columns, table, known)
     np.testing.assert_allclose(found.ravel(), expected, atol=0.02)
 
 

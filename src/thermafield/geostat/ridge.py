@@ -20,10 +20,10 @@ def solve_ridge(gram: Floats, products: Floats, penalty: Floats | float) -> Floa
     return np.linalg.solve(penalised, products).astype(gram.dtype, copy=False)
 
 
-def solve_separable(rows: Floats, columns: Floats, table: Floats, known: Bools, penalty: float) -> Floats:
+def solve_separable(rows: Floats, columns: Floats, table: Floats, known: Bools) -> Floats:
     """Coefficients c for which `rows @ c` is the posterior mean of a table with the covariance `rows` ⊗ `columns`.
 
-    Only the `known` cells are observed, each with noise of `penalty` times its column's variance. The other cells
+    Only the `known` cells are observed, each with noise of its column's variance. The other cells
     must hold fair guesses: where they are few, they stand in, and the columns are then plain ridge regressions.
     Otherwise the system is solved by conjugate gradients, and never formed.
     """
@@ -33,10 +33,10 @@ def solve_separable(rows: Floats, columns: Floats, table: Floats, known: Bools, 
     if not table[known].any():
         return coefficients
     if known.mean() > _NEARLY_COMPLETE:
-        coefficients[used] = solve_ridge(rows, table, penalty)
+        coefficients[used] = solve_ridge(rows, table, 1.0)
         return coefficients
     columns = (columns / np.diag(columns).mean()).astype(rows.dtype)
-    noise, solution, residual = penalty * np.diag(columns), np.zeros_like(table), table * known
+    noise, solution, residual = np.diag(columns), np.zeros_like(table), table * known
     direction = residual / noise
     size = start = np.vdot(residual, direction)
     for _ in range(_MOST_STEPS):

@@ -19,6 +19,8 @@ Conditions = dict[str, Floats]
 _HALF_HOUR = pd.Timedelta("30min")
 _SEASONAL_STEP = pd.Timedelta("12h")
 _SEASONAL_MEMORY_ROWS = 3.0
+_LAGS, _STILL = {"quick": 0.5, "slow": 4}, 1e-4
+"""In memories; and the mean squared step below which the anchors' pattern does not flicker."""
 _CYCLE_MEMORIES = 48
 """A day or, in daily readings, about a season. After two of these, nothing of a reading is left in the conditions."""
 
@@ -67,21 +69,23 @@ class Covariates:
 
 
 def _groups(anchors: Floats, memory: float, rows: Ints) -> Conditions:
-    """Places differ in thermal lag, so what the anchors did just before and just after counts too."""
+    """Places differ in thermal lag, so what the anchors did before and after counts too. Flicker is a sign of sun."""
 
-    def smoothed(series: Floats, memories: float) -> tuple[Floats, Floats]:
-        """Exponential means of what came before, and of what comes after."""
+    def smoothed(series: Floats, memories: float) -> Floats:
+        """(row, 2, column) exponential means of what came before, and of what comes after."""
         share = 1 - np.exp(-1 / (memories * memory))
-        before, after = (pd.DataFrame(each).ewm(alpha=share).mean().to_numpy() for each in (series, series[::-1]))
-        return before[rows], after[::-1][rows]
+        both = pd.DataFrame(np.hstack([series, series[::-1]])).ewm(alpha=share).mean().to_numpy()
+        return np.stack([both[rows, : series.shape[1]], both[::-1][rows, series.shape[1] :]], axis=1)
 
     level = anchors.mean(axis=1, keepdims=True)
-    anomalies = anchors - level
+    series = np.hstack([level, anchors - level])
+    flicker = np.square(np.diff(series[:, 1:], axis=0, prepend=np.nan)).mean(axis=1, keepdims=True)
     lowest = pd.DataFrame(level).rolling(int(np.ceil(_CYCLE_MEMORIES * memory)), min_periods=1, center=True).min()
-    return {
-        "pattern": np.mean(smoothed(anomalies, 1), axis=0),
-        "shift": np.hstack([anomalies[rows] - each for each in smoothed(anomalies, 2)]),
-        "warming": np.hstack([level[rows] - each for each in smoothed(level, 2)]),
-        "rise": (level - lowest.to_numpy())[rows],
-        "level": np.hstack([level[rows], level[rows] - smoothed(level, 16)[0]]),
-    }
+    groups = {"level": level[rows], "rise": (level - lowest.to_numpy())[rows]}
+    groups["flicker"] = np.log(smoothed(flicker, _LAGS["quick"]).mean(axis=1) + _STILL)
+    for pace, memories in _LAGS.items():
+        around = smoothed(series, memories)
+        change = series[rows, None] - around
+        groups[f"{pace} pattern"] = around[..., 1:].mean(axis=1)
+        groups[f"{pace} warming"], groups[f"{pace} shift"] = change[..., 0], np.hstack(change[..., 1:].swapaxes(0, 1))
+    return groups

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from thermafield.core.arrays import Floats, blocks
-from thermafield.field.auto.covariates import DAYS_A_YEAR, WEATHER, Conditions
+from thermafield.field.auto.covariates import DAYS_A_YEAR, Conditions
 from thermafield.field.auto.settings import AutoSettings
 
 _WELL_COVERED = 0.8
@@ -30,13 +30,12 @@ class FrameKernel:
         """The centre and size of each group of conditions that the survey knew."""
         # A disturbance of a kind that the survey never saw must tell nothing, and not be a step of many sizes.
         centre, size = self.groups["disturbance"]
-        self.groups["disturbance"] = centre, np.hypot(size, self.groups["pattern"][1])
-        self._line, self._likeness = (self._weighted(conditions, role) for role in ("slope", "likeness"))
+        self.groups["disturbance"] = centre, np.hypot(size, self.groups["quick pattern"][1])
+        self._line, self._likeness = self._weighted(conditions)
 
     def with_survey(self, conditions: Conditions, day: Floats, phase: Floats) -> Iterator[Floats]:
         """(frame, survey's frame) covariances, in blocks of rows that stay in the processor's cache."""
-        settings = self._settings
-        line, likeness = (self._weighted(conditions, role) for role in ("slope", "likeness"))
+        settings, (line, likeness) = self._settings, self._weighted(conditions)
         for rows in blocks(len(day), 1, _BLOCK_ROWS):
             near = likeness[rows] @ (-2 * self._likeness.T)
             near += np.square(likeness[rows]).sum(axis=1)[:, None]
@@ -49,14 +48,22 @@ class FrameKernel:
             days, day_of_row = np.unique(day[rows].astype(np.float32), return_inverse=True)
             yield kernel * self.lasting(days[:, None] - self._day)[day_of_row]
 
-    def _weighted(self, conditions: Conditions, role: str) -> Floats:
-        """(frame, feature) standardised conditions. Those that are not known count as usual."""
-        parts, unknown = [], np.full_like(conditions["rise"], np.nan)
+    def _weighted(self, conditions: Conditions) -> tuple[Floats, Floats]:
+        """(frame, feature) standardised conditions for the line, and for likeness. Unknown ones count as usual."""
+        settings, unknown = self._settings, np.full_like(conditions["rise"], np.nan)
+        weights = {
+            "quick pattern": (0, settings.pattern_likeness),
+            **dict.fromkeys(("slow pattern", "level", "clock"), (0, settings.state_likeness)),
+            "rise": (settings.rise_slope, 0),
+            "disturbance": (settings.disturbance_slope, 0),
+        }
+        line, likeness = [], []
         for name, (centre, size) in self.groups.items():
-            if (setting := f"{'weather' if name in WEATHER else name}_{role}") in vars(self._settings):
-                standard = np.nan_to_num((conditions.get(name, unknown) - centre) / size).clip(-_WILDEST, _WILDEST)
-                parts.append(standard * vars(self._settings)[setting] ** 0.5)
-        return np.hstack(parts, dtype=np.float32)
+            standard = np.nan_to_num((conditions.get(name, unknown) - centre) / size).clip(-_WILDEST, _WILDEST)
+            slope, nearness = weights.get(name, (settings.change_slope, settings.change_likeness))
+            line.append(standard * slope**0.5 if slope else standard[:, :0])
+            likeness.append(standard * nearness**0.5 if nearness else standard[:, :0])
+        return np.hstack(line, dtype=np.float32), np.hstack(likeness, dtype=np.float32)
 
     def lasting(self, days_apart: Floats) -> Floats:
         """The share of a response that holds so many days later."""

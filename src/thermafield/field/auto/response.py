@@ -22,8 +22,6 @@ _LEFT_BEHIND, _SEEN_SHARES = ("level", "outside_temperature"), (0.005, 0.995)
 """The conditions in which a survey can be left behind, and the quantiles between which it speaks for them."""
 _TRIED_FRAMES = 500
 _HOURS = 24
-_RELIABLE_SLOPE = 0.7
-"""Of held-back readings on their estimates. From here on, what was learnt is used in full."""
 
 
 class Response:
@@ -53,12 +51,11 @@ class Response:
         departures, known, among = (values - frames @ kriging)[few], seen[few], gram[few][:, few]
         third = np.ceil(3 * known.cumsum(axis=0) / np.maximum(known.sum(axis=0), 1))
         without_first, without_last = (
-            among @ solve_separable(among, sharing, departures, known & (third != end), settings.ridge)
-            for end in (1, 3)
+            among @ solve_separable(among, sharing, departures, known & (third != end)) for end in (1, 3)
         )
         tried, held_back = np.where(third == 3, without_last, without_first), known & (third != 2)
         slope = np.sum(tried * departures, where=held_back) / (np.sum(tried**2, where=held_back) + 1e-12)
-        self.reliability = float(np.clip(slope / _RELIABLE_SLOPE, 0, 1))
+        self.reliability = float(np.clip(slope / settings.reliable_slope, 0, 1))
         """The share of what was learnt that held there."""
         errors = self.reliability * tried - departures
         sizes = np.where(known, departures / deviation, np.nan)
@@ -73,7 +70,7 @@ class Response:
         # Now that nothing is held back, the weights may also follow how the sensors have varied together.
         followed = _given(anchors, pattern.by_distance + settings.history_weight * pattern.matrix)[0]
         self._weights = kriging + self.reliability * (followed - kriging)
-        self._coefficients = solve_separable(gram, sharing, values - frames @ followed, seen, settings.ridge)
+        self._coefficients = solve_separable(gram, sharing, values - frames @ followed, seen)
         self._coefficients *= self.reliability
 
         # What the survey speaks for.
@@ -103,7 +100,7 @@ class Response:
         since = days[:, None] - self._first_day
         age, in_year = np.maximum(-since, since - span).clip(0), since % DAYS_A_YEAR
         other_season = 1 - self._kernel.lasting(np.minimum(in_year - span, DAYS_A_YEAR - in_year).clip(0))
-        doubt = np.maximum(settings.season_doubt * other_season, settings.hour_doubt * self._hours_unseen)
+        doubt = np.maximum(other_season, settings.hour_doubt * self._hours_unseen)
         # The frames that set the factor lay, on average, a sixth of the place's record from those learnt from.
         ageing = np.clip((6 * age / (span + 1)) ** settings.ageing, 1, _MOST_AGEING)
         scale = np.hypot(self._factor * ageing[day_of_row] * np.hypot(1, beyond / 2)[:, None], doubt[day_of_row])

@@ -14,11 +14,7 @@ from thermafield.geostat.gaps import fill_gaps
 from thermafield.geostat.matrices import contrast_precision
 from thermafield.geostat.moments import HourlyMean, anomaly_moments, expected_frames, telling_rows, winsorised_anomalies
 
-_FRAMES, _EM_STEPS = 400, 2
-_OFFSET_DOUBT = 0.05
-"""A place seen in this share of the frames is given half of the offset that it showed."""
-_PRIOR_FRAMES, _LEAST_PRIOR_SHARE = 10, 0.05
-"""The covariance by distance counts for as much as this many frames, and never for less than this share."""
+_FRAMES, _EM_STEPS = 1200, 2
 
 
 @dataclass(frozen=True)
@@ -69,9 +65,9 @@ def fit_sensor_covariance(
     spread = np.nanmean(np.square(sample - mean_of_known(sample)[:, None])) + 1e-12
     prior = prior_matrix(at, settings)
     prior *= spread / (prior.diagonal().mean() - prior.mean())
-    share = max(_LEAST_PRIOR_SHARE, _PRIOR_FRAMES / (_PRIOR_FRAMES + len(rows)))
+    share = settings.prior_frames / (settings.prior_frames + len(rows))
 
-    def moments(frames: Floats, unknown: Floats, prior: Floats) -> tuple[Floats, Floats]:
+    def moments(frames: Floats, prior: Floats) -> tuple[Floats, Floats]:
         usual, scatter = anomaly_moments(frames)
         return usual, (1 - share) * (scatter + unknown) + share * prior + np.diag(noise)
 
@@ -79,18 +75,18 @@ def fit_sensor_covariance(
         precision = contrast_precision(covariance)
         return find_disturbances(frames, usual, precision, frames, settings.disturbance_threshold)[0].removed(frames)
 
-    # Expectation-maximisation. Each step also finds disturbances that were hidden by their own share of the covariance.
-    matrix, offset_precision, local = prior, _OFFSET_DOUBT * contrast_precision(prior), np.zeros_like(sample)
+    # Expectation-maximisation. More steps than these fit the survey better, and later time no better.
+    matrix, offset_precision = prior, settings.offset_doubt * contrast_precision(prior)
     for _ in range(_EM_STEPS):
         filled, unknown = expected_frames(sample, contrast_precision(matrix), offset_precision)
-        calm = undisturbed(filled, *moments(filled - local, unknown, prior))
-        local, matrix = filled - calm, moments(calm, unknown, prior)[1]
-    spatial = None
+        usual, matrix = moments(filled, prior)
+    # The second look finds disturbances that were hidden by their own share of the covariance.
+    calm, spatial = undisturbed(filled, *moments(undisturbed(filled, usual, matrix), prior)), None
     if placed.sum() > 1:
         usual, scatter = anomaly_moments(undisturbed(calm[:, placed], np.zeros(1), prior[on_map]))
         spatial = fit_covariance(at[placed], scatter + np.outer(usual, usual) + unknown[on_map], settings)
     prior = _by_distance(spatial, at, spread)
-    return SensorCovariance(settings, spatial, prior, *moments(calm, unknown, prior), calm, phase[rows])
+    return SensorCovariance(settings, spatial, prior, *moments(calm, prior), calm, phase[rows])
 
 
 def prior_matrix(at: Floats, settings: AutoSettings = DEFAULTS) -> Floats:

@@ -27,35 +27,34 @@ class AutoSettings:
     # The studentised residual beyond which a reading begins to count as a local disturbance.
     disturbance_threshold: float = 5.0
 
+    prior_frames: float = 40.0
+    """In the sensors' own covariance, that by distance counts for as much as this many frames."""
+    offset_doubt: float = 0.02
+    """A place seen in this share of the frames is given half of the offset that it showed."""
     hourly_prior: float = 5.0
     """A sensor's usual offset at some hour is drawn towards that of the whole day, as by this many frames."""
 
-    # A place's response to the conditions. Variances are in units of that of its slopes.
+    # A place's response to the conditions. Variances are in units of that of what is left.
     response_frames: int = 1200
-    ridge: float = 2.5
-    likeness_sill: float = 5.0
-    hour_sill: float = 2.5
+    likeness_sill: float = 2.5
+    hour_sill: float = 1.25
     hour_decay: float = 2.5
     """Responses half a day apart have a correlation of e to minus this."""
     history_weight: float = 6.0
     """Of the sensors' own covariance, against that by distance, in the kriging that the response corrects."""
+    reliable_slope: float = 0.5
+    """Of held-back readings on their estimates. From here on, what was learnt is used in full."""
     season_days: float = 55.0
     lasting_share: float = 0.15
     """Of a response, which holds in any season."""
 
     # How much each group of conditions counts: for a slope, and for the likeness of two frames.
-    shift_slope: float = 0.45
-    warming_slope: float = 0.35
+    change_slope: float = 0.15
     rise_slope: float = 0.6
-    clock_slope: float = 0.15
-    weather_slope: float = 0.05
-    disturbance_slope: float = 4.0
+    disturbance_slope: float = 2.0
+    change_likeness: float = 0.05
+    state_likeness: float = 0.3
     pattern_likeness: float = 1.3
-    rise_likeness: float = 0.2
-    level_likeness: float = 0.3
-    clock_likeness: float = 0.35
-    weather_likeness: float = 0.15
-    disturbance_likeness: float = 1.0
 
     # The spread of an estimate at a sensor's place.
     gap_power: float = 1.7
@@ -66,9 +65,8 @@ class AutoSettings:
     """In a response, as these powers of the unevenness, the day's rise, and the usual departure at that hour."""
     ageing: float = 0.15
     """It grows as this power of the time since the place was seen, since crops grow and screens move."""
-    season_doubt: float = 1.0
-    hour_doubt: float = 0.5
-    """The shares of a place's whole departure that are in doubt for unseen seasons, and for unseen hours."""
+    hour_doubt: float = 1.0
+    """The share of a place's whole departure that is in doubt where no hour of the day was seen."""
 
     # Switches, for the ablation.
     borrowing: bool = True
