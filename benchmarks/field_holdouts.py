@@ -16,7 +16,10 @@ from thermafield.geostat.conformal import Z90
 from thermafield.quality.prepared import Prepared, prepare
 from thermafield.quality.variables import with_values
 
-MAP_TASKS, SURVEY_TASKS = ("sensors", "poles", "few"), ("removed", "chosen", "roving", "brief removed", "brief roving")
+MAP_TASKS = ("sensors", "poles", "few")
+REMOVED_TASKS = ("removed", "brief removed", "random removed")
+ROVING_TASKS = ("roving", "brief roving", "random roving")
+SURVEY_TASKS = (*REMOVED_TASKS, "chosen", *ROVING_TASKS)
 _FOLDS, _MAP_FRAMES, _SURVEY_FRAMES = 10, 48, 200
 _SHORTEST_SURVEY, _BRIEF = 500, np.timedelta64(2, "D")
 _HEATER = 10.0
@@ -30,6 +33,9 @@ class Holdout:
     """(row, place) readings that are not among those shown, and NaN for the rest."""
     points: Floats | None = None
     """Of the places, or None where they are the sensors of `shown`."""
+
+
+Method = Callable[[Holdout], tuple[Floats, Floats]]
 
 
 class Score(NamedTuple):
@@ -57,6 +63,8 @@ def holdouts(readings: Prepared, task: str) -> list[Holdout]:
     busy = np.flatnonzero(readings.known.sum(axis=1) >= len(readings.names) / 2)
     if len(busy) < _SHORTEST_SURVEY:
         return []
+    if task.startswith("random"):
+        return [_known_places(readings, busy, task.removeprefix("random "), seed) for seed in range(2)]
     if not task.startswith("brief"):
         return [_known_places(readings, busy, task)]
     # Two days, at three times of the record.
@@ -89,8 +97,8 @@ def _new_places(readings: Prepared, task: str) -> Iterator[Holdout]:
         yield Holdout(readings.isel(sensor=~hidden), rows, readings.values[rows][:, hidden], at[hidden])
 
 
-def _known_places(readings: Prepared, busy: Ints, task: str) -> Holdout:
-    """Leaves a sixth of the sensors, two to twelve, for the second half: spread evenly, or `chosen` by `place`.
+def _known_places(readings: Prepared, busy: Ints, task: str, seed: int | None = None) -> Holdout:
+    """Leaves a sixth of the sensors, two to twelve, for the second half: spread evenly, `chosen`, or drawn by a seed.
 
     In the first half all are there or, for `roving`, half of those few visit the other places in turn.
     For `gaps`, a twentieth of all readings are lost instead, four at a time. `mixed up` is a simulated event: in each
@@ -99,6 +107,8 @@ def _known_places(readings: Prepared, busy: Ints, task: str) -> Holdout:
     known, values, (first, second) = readings.known, readings.values.copy(), np.array_split(busy, 2)
     able = np.flatnonzero(np.minimum(known[first].mean(axis=0), known[second].mean(axis=0)) > 0.7)
     kept, shown = _spread_out(readings, able, int(np.clip(round(known.shape[1] / 6), 2, 12))), np.zeros_like(known)
+    if seed is not None:
+        kept = np.random.default_rng(seed).permutation(able)[: len(kept)]
     if task == "chosen":
         among = [readings.names[sensor] for sensor in able]
         chosen = tf.place(readings.isel(time=slice(second[0])), keep=len(kept), among=among).sensors
@@ -106,8 +116,8 @@ def _known_places(readings: Prepared, busy: Ints, task: str) -> Holdout:
     shown[second[0] :, kept] = True
     if task == "mixed up":
         going = np.setdiff1d(np.arange(known.shape[1]), kept)
-        for seed, rows in enumerate(np.array_split(np.arange(second[0]), 3)):
-            values[np.ix_(rows, going)] = values[np.ix_(rows, np.random.default_rng(seed).permutation(going))]
+        for third, rows in enumerate(np.array_split(np.arange(second[0]), 3)):
+            values[np.ix_(rows, going)] = values[np.ix_(rows, np.random.default_rng(third).permutation(going))]
     if task in ("removed", "chosen", "mixed up"):
         shown[: second[0]] = True
     elif task == "roving":
@@ -146,12 +156,17 @@ def by_auto(holdout: Holdout, settings: AutoSettings = DEFAULTS) -> tuple[Floats
     return surface.estimate(holdout.rows), surface.std(holdout.rows)
 
 
-def score(cases: list[Holdout], method: Callable[[Holdout], tuple[Floats, Floats]]) -> Score:
-    misses, widths = [], []
+def errors_and_spreads(cases: list[Holdout], method: Method) -> Floats:
+    """(2, reading) the error of each estimate that has a real reading, and its standard deviation."""
+    found = []
     for holdout in cases:
         (estimate, std), scored = method(holdout), np.isfinite(holdout.truth)
-        misses.append(np.abs(estimate - holdout.truth)[scored])
-        widths.append(Z90 * std[scored])
-    miss, width = np.concatenate(misses), np.concatenate(widths)
+        found.append([(estimate - holdout.truth)[scored], std[scored]])
+    return np.hstack(found)
+
+
+def score(cases: list[Holdout], method: Method) -> Score:
+    errors, std = errors_and_spreads(cases, method)
+    miss, width = np.abs(errors), Z90 * std
     interval = np.mean(2 * width + 20 * np.maximum(miss - width, 0))
     return Score(float(np.sqrt(np.mean(miss**2))), float(np.mean(miss <= width)), float(interval))

@@ -3,30 +3,46 @@
 Usage: python benchmarks/field_settings.py derive SITE...     (about an hour of processor time)
        python benchmarks/field_settings.py ablate SITE...
 
-`derive` is a coordinate search that starts with every setting at one. It runs on all the records, which gives the
+`derive` is a search that starts with the settings at one. It runs on all the records, which gives the
 defaults of `AutoSettings`, and again with each record left out. The results go to field_settings.json.
 `ablate` scores each record with the settings that were derived without it.
 """
 
 import json
 import sys
+from collections.abc import Iterator
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import fields, replace
 from functools import cache, partial
+from itertools import product
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from field_holdouts import MAP_TASKS, SURVEY_TASKS, Holdout, Score, by_auto, holdouts, record, score
+from field_holdouts import (
+    MAP_TASKS,
+    REMOVED_TASKS,
+    ROVING_TASKS,
+    SURVEY_TASKS,
+    Holdout,
+    Method,
+    Score,
+    by_auto,
+    errors_and_spreads,
+    holdouts,
+    record,
+    score,
+)
 from threadpoolctl import threadpool_limits
 
+from thermafield.core.arrays import Floats
 from thermafield.core.errors import no_warnings
 from thermafield.field.auto.settings import DEFAULTS, AutoSettings
 
 Tasks = tuple[str, ...]
+Values = dict[str, float]
 
-ROVING_TASKS = ("roving", "brief roving")
-LAYERS: dict[str, tuple[Tasks, dict[str, float]]] = {
+LAYERS: dict[str, tuple[Tasks, Values]] = {
     "layer term": (MAP_TASKS, {"layer_sill": 1e-6}),
     "pole term": (MAP_TASKS, {"pole_sill": 1e-6}),
     "fitting the covariance": (MAP_TASKS, {"cross_validation_weight": 0}),
@@ -37,8 +53,8 @@ LAYERS: dict[str, tuple[Tasks, dict[str, float]]] = {
     "like conditions": (SURVEY_TASKS, {"likeness_sill": 0}),
     "like hours": (SURVEY_TASKS, {"hour_decay": 0}),
     "recent changes": (SURVEY_TASKS, {"change_slope": 0, "change_likeness": 0}),
-    "seasons": (("removed", "chosen", "roving"), {"lasting_share": 1}),
-    "kriging by history": (("removed", "chosen", "brief removed"), {"history_weight": 0}),
+    "seasons": (tuple(task for task in SURVEY_TASKS if "brief" not in task), {"lasting_share": 1}),
+    "kriging by history": ((*REMOVED_TASKS, "chosen"), {"history_weight": 0}),
     "scaling down what did not hold": (("mixed up",), {"reliable_slope": 1e-9}),
     "offsets by the hour": (("removed", "gaps"), {"hourly_prior": np.inf}),
     "spread by unevenness": ((*SURVEY_TASKS, "gaps"), {"gap_power": 0, "unevenness_power": 0}),
@@ -51,58 +67,91 @@ LAYERS: dict[str, tuple[Tasks, dict[str, float]]] = {
 """The tasks that each layer serves, and the settings that take it out."""
 
 _DERIVED = Path(__file__).with_suffix(".json")
-_GUARDS = ("disturbance_threshold", "reliable_slope")
-"""They answer to events that these records lack, and so to the tests."""
-_NAMES = [field.name for field in fields(AutoSettings) if field.type is float and field.name not in _GUARDS]
+_GUARD = "disturbance_threshold"
+"""It answers to events that these records lack, and so to the tests."""
+_NAMES = [field.name for field in fields(AutoSettings) if field.type is float and field.name != _GUARD]
 _START = dict.fromkeys(_NAMES, 1.0) | {"season_days": 30.0, "lasting_share": 0.5}
-_JUDGED_ON = dict.fromkeys(_NAMES[: _NAMES.index("optimism") + 1], MAP_TASKS)
-_GIVEN_SENSORS = tuple(task for task in SURVEY_TASKS if task != "chosen")
-"""What any other setting is judged on. `place` chooses with the defaults, which every record had a part in."""
-_JUDGED_ON |= {"gap_power": ("gaps",), "hourly_prior": (*_GIVEN_SENSORS, "gaps")}
-_FACTORS = (3.0, 2.0, 1.4)
-"""The step of each round."""
-_WORTH_A_STEP = 0.0005
-_LEAST_HELD = 0.85
+_GIVEN_SENSORS = (*REMOVED_TASKS, *ROVING_TASKS)
+"""`place` chooses with the defaults, which every record had a part in."""
+_OF_SPREAD = {"optimism": MAP_TASKS, "gap_power": ("gaps",)}
+_OF_SPREAD |= dict.fromkeys(("hour_doubt", "unevenness_power", "rise_power", "hour_power", "ageing"), _GIVEN_SENSORS)
+"""The settings that change no estimate, and the tasks that they are judged on."""
+_OF_MAP = _NAMES[: _NAMES.index("optimism")]
+_OF_HISTORY = [name for name in _NAMES if name not in (*_OF_MAP, *_OF_SPREAD)]
+_STEPS, _DIFFERENCE, _LONGEST_STEP = 5, 0.3, 1.5
+_PULL = 0.03
+"""Towards the start: a setting ten times as large must gain 0.25 % of RMSE."""
+_FACTORS, _WORTH_A_STEP, _LEAST_HELD = (2.0, 1.4), 0.001, 0.85
 
 
 @cache
 def _holdouts(site: Path, task: str) -> list[Holdout]:
-    return holdouts(record(site), task)
+    with no_warnings():
+        return holdouts(record(site), task)
+
+
+def _each_task(site: Path, tasks: Tasks, settings: AutoSettings) -> Iterator[tuple[str, list[Holdout], Method]]:
+    """Those that the record can support."""
+    for task in filter(partial(_holdouts, site), tasks):
+        # A response does little for a place that never had a sensor, and would take most of the time.
+        used = replace(settings, response_frames=0) if task in (*MAP_TASKS, "heater") else settings
+        yield task, _holdouts(site, task), no_warnings()(partial(by_auto, settings=used))
 
 
 @cache
 def scores(site: Path, tasks: Tasks, settings: AutoSettings) -> pd.DataFrame:
-    """`Score`s for those of the tasks that the record can support."""
-    found = {}
-    with no_warnings(), threadpool_limits(1):
-        for task in filter(partial(_holdouts, site), tasks):
-            # A response does little for a place that never had a sensor, and would take most of the time.
-            used = replace(settings, response_frames=0) if task in (*MAP_TASKS, "heater") else settings
-            found[task] = score(_holdouts(site, task), partial(by_auto, settings=used))
+    found = {task: score(cases, method) for task, cases, method in _each_task(site, tasks, settings)}
     return pd.DataFrame(found.values(), list(found), Score._fields, float)
 
 
-def loss(sites: list[Path], tasks: Tasks, values: dict[str, float]) -> float:
-    """The mean logarithm of RMSE and interval score, plus any share by which intervals hold too little."""
-    tables = [scores(site, tasks, AutoSettings(**values)) for site in sites]
-    losses = [np.log(each.rmse * each.interval) / 2 + (_LEAST_HELD - each.held).clip(0) for each in tables]
-    return float(pd.Series([each.mean() for each in losses]).mean())
+def least_squares(sites: list[Path], tasks: Tasks, names: list[str], start: Values) -> Values:
+    """Gauss-Newton on the settings' logarithms. Each record's tasks count alike, whatever the size of their errors."""
+
+    def values(logs: Floats) -> Values:
+        found = {name: start[name] * float(np.exp(log)) for name, log in zip(names, logs, strict=True)}
+        return start | found | {"lasting_share": min((start | found)["lasting_share"], 1.0)}
+
+    def errors(logs: Floats) -> list[Floats]:
+        each = (found for site in sites for found in _each_task(site, tasks, AutoSettings(**values(logs))))
+        return [errors_and_spreads(cases, method)[0] for _, cases, method in each]
+
+    def residuals(logs: Floats, parts: list[Floats], sizes: Floats) -> Floats:
+        return np.concatenate([*(part / size for part, size in zip(parts, sizes, strict=True)), _PULL * logs])
+
+    logs = np.zeros(len(names))
+    parts = errors(logs)
+    for _ in range(_STEPS):
+        sizes = np.array([np.linalg.norm(part) for part in parts]) * np.sqrt(len(parts))
+        now = residuals(logs, parts, sizes)
+        moved = np.array([residuals(near, errors(near), sizes) for near in logs + _DIFFERENCE * np.eye(len(names))])
+        step = np.linalg.lstsq((moved - now).T / _DIFFERENCE, -now)[0].clip(-_LONGEST_STEP, _LONGEST_STEP)
+        for trial in logs + np.outer((1, 0.5, 0.25), step):
+            if np.linalg.norm(residuals(trial, found := errors(trial), sizes)) < np.linalg.norm(now):
+                logs, parts = trial, found
+                break
+        else:
+            break
+    return {name: float(f"{value:.2g}") for name, value in values(logs).items()}
 
 
-def search(sites: list[Path]) -> dict[str, float]:
-    """Each setting in turn is stepped up, or else down, for as long as that gains."""
-    best = _START
-    for factor in _FACTORS:
-        for name in _NAMES:
-            cost, before = partial(loss, sites, _JUDGED_ON.get(name, _GIVEN_SENSORS)), best
-            for step in (factor, 1 / factor):
-                most = 1.0 if name.endswith("_share") else np.inf
-                while cost(trial := best | {name: min(float(f"{best[name] * step:.2g}"), most)}) < (
-                    cost(best) - _WORTH_A_STEP
-                ):
-                    best = trial
-                if best != before:
-                    break
+def spread_loss(sites: list[Path], tasks: Tasks, values: Values) -> float:
+    """The mean logarithm of the interval score, plus any share by which intervals hold too little."""
+    table = pd.concat([scores(site, tasks, AutoSettings(**values)) for site in sites])
+    return float(np.mean(np.log(table["interval"]) + (_LEAST_HELD - table["held"]).clip(0)))
+
+
+@threadpool_limits.wrap(1)
+def search(sites: list[Path]) -> Values:
+    best = least_squares(sites, MAP_TASKS, _OF_MAP, _START)
+    best = least_squares(sites, (*_GIVEN_SENSORS, "gaps"), _OF_HISTORY, best)
+    # Each setting of the spread in turn is stepped down, or else up, for as long as that gains.
+    for factor, (name, tasks) in product(_FACTORS, _OF_SPREAD.items()):
+        loss, before = partial(spread_loss, sites, tasks), best
+        for step in (1 / factor, factor):
+            while loss(trial := best | {name: float(f"{best[name] * step:.2g}")}) < loss(best) - _WORTH_A_STEP:
+                best = trial
+            if best != before:
+                break
     return best
 
 
@@ -119,7 +168,7 @@ def ablate(sites: list[Path]) -> pd.DataFrame:
     # A record that had no part in the derivation is left out of the defaults too.
     unseen = {site: AutoSettings(**derived.get(f"without {site.name}", derived["all"])) for site in sites}
 
-    def left_out(tasks: Tasks, changes: dict[str, float]) -> pd.DataFrame:
+    def left_out(tasks: Tasks, changes: Values) -> pd.DataFrame:
         return pd.concat({site.name: scores(site, tasks, replace(unseen[site], **changes)) for site in sites})
 
     def growth(changed: pd.DataFrame, usual: pd.DataFrame) -> dict[str, float]:

@@ -27,8 +27,8 @@ class AutoSettings:
     # The studentised residual beyond which a reading begins to count as a local disturbance.
     disturbance_threshold: float = 5.0
 
-    prior_frames: float = 40.0
-    """In the sensors' own covariance, that by distance counts for as much as this many frames."""
+    prior_frames: float = 1.0
+    """In the sensors' own covariance, that by distance counts for as much as this many frames for each sensor."""
     offset_doubt: float = 0.02
     """A place seen in this share of the frames is given half of the offset that it showed."""
     hourly_prior: float = 5.0
