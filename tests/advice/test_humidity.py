@@ -88,6 +88,22 @@ def test_no_vapour_passes_through_a_wall(make_site, floor, hygrometers):
     assert found.sensors.hours_near_dew.notna().tolist() == [True] * 4 + [False] * 4
     assert found.maps.hours_near_dew.sel(x=slice(16, None)).isnull().all()
     assert np.isfinite(list(found.typical.values())).all()
+    assert len(found.compartments) == 1
+    assert not any(sentence.startswith("East") for sentence in found.sentences())
+
+
+def test_a_damp_and_a_dry_compartment_are_not_averaged(make_site, floor):
+    site = Site(house=House(length=30, width=8), compartments=[{"name": "east", "x": (15, 30)}])
+    readings = make_site(np.zeros(8), floor, noise=0.01, site=site)
+    relative = np.broadcast_to(np.repeat([55.0, 85.0], 4), readings["temperature"].shape)
+    found = tf.humidity(
+        readings.assign(humidity=(("time", "sensor"), relative + np.linspace(-1, 1, len(relative))[:, None]))
+    )
+    at_night = [part.typical["night_humidity"] for part in found.compartments.values()]
+    assert sorted(at_night) == pytest.approx([55, 85], abs=1)
+    assert "East: At night the relative humidity averaged 85 %." in found.sentences()
+    assert not any("70 %" in sentence for sentence in found.sentences())
+    assert found.summary()["compartments"]["east"]["typical"]["night_humidity"] == pytest.approx(85, abs=1)
 
 
 def test_no_humidity_is_refused_with_a_remedy(make_site):

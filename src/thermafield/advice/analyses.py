@@ -14,7 +14,7 @@ from thermafield.advice.humidity import Humidity, has_humidity, humidity
 from thermafield.advice.measured import fitted, known_and_working
 from thermafield.core.clock import stored_time
 from thermafield.core.errors import InputError
-from thermafield.core.threads import Task, results
+from thermafield.core.threads import Task
 from thermafield.field.base import Reconstructor
 from thermafield.forecast.weather.covariates import FutureCovariates
 from thermafield.quality.compartments import working_compartments
@@ -36,12 +36,13 @@ class Analyses:
     def by_compartment(self) -> list["Analyses"]:
         """Each compartment's share of what was found, or the whole where there are no walls."""
         outlooks = self.outlook.compartments if self.outlook else {}
-
-        def share(name: str, part: Prepared) -> Analyses:
-            dampness = self.humidity and _humidity(part, self.reconstructor or "auto")
-            return Analyses(part, self.reconstructor, self.coldspots.compartments[name], dampness, outlooks.get(name))
-
-        return results(*(Task(partial(share, *room)) for room in working_compartments(self.readings).items())) or [self]
+        dampness = self.humidity.compartments if self.humidity else {}
+        return [
+            Analyses(
+                part, self.reconstructor, self.coldspots.compartments[name], dampness.get(name), outlooks.get(name)
+            )
+            for name, part in working_compartments(self.readings).items()
+        ] or [self]
 
 
 def analyse(

@@ -5,7 +5,7 @@ and the rest follows from it and the temperature field: a cold corner comes out 
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any
 
@@ -27,8 +27,10 @@ from thermafield.core.progress import track
 from thermafield.core.psychrometrics import moist_air
 from thermafield.core.schema import with_notes
 from thermafield.core.shown import Shown
+from thermafield.core.threads import Task, results
 from thermafield.field.base import Reconstructor, Surface
 from thermafield.field.limits import require_memory
+from thermafield.quality.compartments import working_compartments
 from thermafield.quality.prepared import Prepared, Readings, prepare
 
 USUAL_MARGIN = 2.0
@@ -81,14 +83,17 @@ class Humidity(Shown):
     maps: xr.Dataset | None
     """The same over (z, y, x)."""
     notes: list[str]
+    compartments: dict[str, "Humidity"] = field(default_factory=dict)
+    """In a house with walls, the same for each compartment that has a hygrometer."""
 
     def summary(self) -> dict[str, Any]:
-        return {name: value for name, value in vars(self).items() if name != "maps"}
+        plain = {name: value for name, value in vars(self).items() if name != "maps"}
+        return plain | {"compartments": {name: part.summary() for name, part in self.compartments.items()}}
 
 
 def has_humidity(readings: Readings) -> bool:
     readings = prepare(readings)
-    sample = prepare(readings).isel(time=slice(None, None, _frame_stride(readings)))
+    sample = readings.isel(time=slice(None, None, _frame_stride(readings)))
     return bool(np.isfinite(measured_vapour(sample)).any())
 
 
@@ -105,7 +110,8 @@ def humidity(
 
     Returns:
         The `dampest` place, the risk of grey `mould`, the house's `typical` figures, `sensors`, `maps` and
-        `sentences()`. Humidity is in %, and deficits are in kPa.
+        `sentences()`. Humidity is in %, and deficits are in kPa. In a house with walls, `compartments` holds a result
+        for each.
 
     References:
         Grey mould follows Broome, English, Marois, Latorre and Aviles (1995), Phytopathology 85, 97-102.
@@ -116,6 +122,14 @@ def humidity(
     if not 0 <= margin < np.inf:
         raise InputError("The margin above the dew point must be a number of °C, zero or more.")
     readings = prepare(readings)
+    parts = {name: part for name, part in working_compartments(readings).items() if has_humidity(part)}
+    model = fitted(model, readings) if parts else model
+    rooms = {name: Task(partial(_in_one_piece, part, model, spacing, margin)) for name, part in parts.items()}
+    whole = _in_one_piece(readings, model, spacing, margin)
+    return replace(whole, compartments=dict(zip(rooms, results(*rooms.values()), strict=True)))
+
+
+def _in_one_piece(readings: Prepared, model: Reconstructor | str, spacing: Spacing, margin: float) -> Humidity:
     _, working = known_and_working(readings, model)
     stride = _frame_stride(readings)
     sample = readings.isel(time=slice(None, None, stride))
@@ -207,11 +221,11 @@ def humidity_field(
     def field_of(method: Reconstructor, data: Prepared) -> xr.Dataset:
         return method.grid(data, spacing) if at is None else method.predict(data, at)
 
-    field = field_of(fitted(model, readings), readings).drop_vars("std")
-    air = field["temperature"]
+    mapped = field_of(fitted(model, readings), readings).drop_vars("std")
+    air = mapped["temperature"]
     moisture = moist_air(air.to_numpy(), vapour.field(field_of, like=air))
-    field = field.assign({name: (air.dims, values, {"units": _UNITS[name]}) for name, values in moisture.items()})
-    return with_notes(field, vapour.notes)
+    mapped = mapped.assign({name: (air.dims, values, {"units": _UNITS[name]}) for name, values in moisture.items()})
+    return with_notes(mapped, vapour.notes)
 
 
 def _frame_stride(readings: Prepared) -> int:

@@ -5,6 +5,7 @@ import numpy as np
 from thermafield.advice.humidity import GreyMould, Humidity
 from thermafield.core.units import CELSIUS, Display
 from thermafield.core.wording import amount
+from thermafield.text.compartments import by_compartment
 
 _STANDS_OUT = 1.5
 """Times the house's hours near the dew point."""
@@ -13,6 +14,8 @@ _NOTICEABLE = 0.05
 
 
 def sentences(found: Humidity, display: Display = CELSIUS) -> list[str]:
+    if found.compartments:
+        return by_compartment({name: sentences(part, display) for name, part in found.compartments.items()})
     said = [grey_mould(found.mould, display)] if found.mould else []
     near, usual = f"within {display.difference_text(found.margin)} of its dew point", found.typical["hours_near_dew"]
     if found.dampest is None:
