@@ -3,7 +3,7 @@
 Usage: python benchmarks/field_settings.py derive SITE...     (about an hour of processor time)
        python benchmarks/field_settings.py ablate SITE...
 
-`derive` is a search that starts with the settings at one. It runs on all the records, which gives the
+`derive` is a search that starts with all but three of the settings at one. It runs on all the records, which gives the
 defaults of `AutoSettings`, and again with each record left out. The results go to field_settings.json.
 `ablate` scores each record with the settings that were derived without it.
 """
@@ -57,7 +57,7 @@ LAYERS: dict[str, tuple[Tasks, Values]] = {
     "kriging by history": ((*REMOVED_TASKS, "chosen"), {"history_weight": 0}),
     "scaling down what did not hold": (("mixed up",), {"reliable_slope": 1e-9}),
     "offsets by the hour": (("removed", "gaps"), {"hourly_prior": np.inf}),
-    "spread by unevenness": ((*SURVEY_TASKS, "gaps"), {"gap_power": 0, "unevenness_power": 0}),
+    "spread by unevenness": (("gaps",), {"gap_power": 0}),
     "spread by the rise": (SURVEY_TASKS, {"rise_power": 0}),
     "spread by the hour": (SURVEY_TASKS, {"hour_power": 0}),
     "ageing": (SURVEY_TASKS, {"ageing": 0}),
@@ -70,11 +70,11 @@ _DERIVED = Path(__file__).with_suffix(".json")
 _GUARD = "disturbance_threshold"
 """It answers to events that these records lack, and so to the tests."""
 _NAMES = [field.name for field in fields(AutoSettings) if field.type is float and field.name != _GUARD]
-_START = dict.fromkeys(_NAMES, 1.0) | {"season_days": 30.0, "lasting_share": 0.5}
+_START = dict.fromkeys(_NAMES, 1.0) | {"cross_validation_weight": 10.0, "season_days": 30.0, "lasting_share": 0.5}
 _GIVEN_SENSORS = (*REMOVED_TASKS, *ROVING_TASKS)
 """`place` chooses with the defaults, which every record had a part in."""
 _OF_SPREAD = {"optimism": MAP_TASKS, "gap_power": ("gaps",)}
-_OF_SPREAD |= dict.fromkeys(("hour_doubt", "unevenness_power", "rise_power", "hour_power", "ageing"), _GIVEN_SENSORS)
+_OF_SPREAD |= dict.fromkeys(("hour_doubt", "rise_power", "hour_power", "ageing"), _GIVEN_SENSORS)
 """The settings that change no estimate, and the tasks that they are judged on."""
 _OF_MAP = _NAMES[: _NAMES.index("optimism")]
 _OF_HISTORY = [name for name in _NAMES if name not in (*_OF_MAP, *_OF_SPREAD)]
@@ -135,9 +135,9 @@ def least_squares(sites: list[Path], tasks: Tasks, names: list[str], start: Valu
 
 
 def spread_loss(sites: list[Path], tasks: Tasks, values: Values) -> float:
-    """The mean logarithm of the interval score, plus any share by which intervals hold too little."""
+    """The mean logarithm of the interval score, plus three times any share by which intervals hold too little."""
     table = pd.concat([scores(site, tasks, AutoSettings(**values)) for site in sites])
-    return float(np.mean(np.log(table["interval"]) + (_LEAST_HELD - table["held"]).clip(0)))
+    return float(np.mean(np.log(table["interval"]) + 3 * (_LEAST_HELD - table["held"]).clip(0)))
 
 
 @threadpool_limits.wrap(1)

@@ -11,7 +11,6 @@ from functools import cache, cached_property
 import numpy as np
 
 from thermafield.core.arrays import Bools, Floats, Ints
-from thermafield.core.threads import product
 from thermafield.field.base import Rows, Surface
 from thermafield.field.sensors import same_pole
 from thermafield.geostat.disturbances import Disturbances
@@ -19,6 +18,7 @@ from thermafield.geostat.gaps import GapErrors, fill_gaps, gap_errors, leave_gro
 from thermafield.geostat.kriging import KrigingSystem
 from thermafield.geostat.simulation import error_fields
 from thermafield.geostat.spread import spread_of_frames
+from thermafield.core.threads import product
 
 _NEAR_WEIGHT = 0.25
 """A disturbance is felt only where its sensor's kriging weight is above this, and so never with the wrong sign."""
@@ -100,7 +100,7 @@ class KrigedSurface(Surface):
         return np.square(self._spread(self._rows[rows], unscaled, unscaled, 0.0))
 
     def errors(self, row: int, draws: int) -> Floats:
-        return self._errors(row, np.ones((draws, 1), np.float32), self.frames.scale[row])
+        return self._errors(row, np.ones((draws, 1), np.float32), self.frames.scale[row], 0.0)
 
     def errors_towards(self, sign: int, rows: Rows, peak: int, draws: int) -> Floats:
         """Their size comes from the sensors that passed the extreme which the other poles gave for their place.
@@ -116,15 +116,18 @@ class KrigedSurface(Surface):
         read = np.multiply(sign, frames.values[rows].T, dtype=np.float32, order="C")
         calm = read - sign * frames.disturbances.dense(rows, len(read)).T if frames.disturbances else read
         given = np.fmin.reduce(calm - weights.T @ (calm - calm[0]), axis=1)
-        misses = ((np.fmin.reduce(read, axis=1) - given) / std).clip(-_LARGEST_MISS * scale, 0)
+        misses = (np.fmin.reduce(read, axis=1) - given) / std
+        misses = misses.clip(-_LARGEST_MISS * scale, _LARGEST_MISS * scale)
         # Sensors count as far as their places are in the running, so the roof does not speak for the floor.
-        counts, own_squares = np.exp((given.min() - given) / (std * scale)), 2 * np.square(misses)
+        counts = np.exp((given.min() - given) / (std * scale))
+        own_squares = 2 * np.square(misses.clip(max=0))
         for gaps in frames.gap_errors(self._rows[[peak]]):
             # An estimate misses by less than a reading there would have.
             own_squares[gaps.sensors[0]] += np.square(gaps.std[0, 0] * frames.gap_scale[peak] / std[gaps.sensors[0]])
         size = np.sqrt((counts @ own_squares + _FRAME_WEIGHT * scale**2) / (counts.sum() + _FRAME_WEIGHT))
         size = size if sign > 0 else max(_SUN_FACTOR * size, _HOT_PLACES * self._usual_scale)
-        errors = self._errors(peak, _laplace_sizes(draws), size)
+        # Each place has its extreme at a moment of its own, so most pass the one that a smooth map gives them.
+        errors = self._errors(peak, _laplace_sizes(draws), size, float(misses.mean()))
         # That the map passes the readings is the covariance's doing, and a draw with small errors doubts it.
         beyond = np.fmin.reduce(sign * frames.values[peak]) - sign * self.estimate(self._rows[[peak]])[0]
         passing = np.flatnonzero(beyond > 0)
@@ -140,13 +143,14 @@ class KrigedSurface(Surface):
         weights, std = leave_groups_out(self.system.precision, same_pole(self.system.at))
         return weights.astype(np.float32), std
 
-    def _errors(self, row: int, sizes: Floats, scale: float) -> Floats:
-        """`sizes` is a column of factors, one for each draw. `scale` is in kriging standard deviations."""
+    def _errors(self, row: int, sizes: Floats, scale: float, shift: float) -> Floats:
+        """`sizes` is a column of factors, one for each draw. `scale` and `shift` are in kriging standard deviations."""
         if len(sizes) not in self._draws:
             self._draws = {len(sizes): self._simulate(len(sizes))}
         air, noise, normals = self._draws[len(sizes)]
         errors: Floats = air * (float(scale) * sizes)
         errors += noise
+        errors += shift * np.sqrt(self.weights.air_variance, dtype=np.float32)
         for _, [sensors], [factor] in self.frames.gap_errors(self._rows[[row]]):
             in_gap = sizes * normals[:, sensors] @ (factor * self.frames.gap_scale[row]).astype(np.float32)
             errors += in_gap @ self.weights.matrix[sensors].astype(np.float32, copy=False)

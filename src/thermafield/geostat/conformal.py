@@ -30,19 +30,18 @@ def conformal_scale(standardised: Floats, weights: Floats | float = 1.0) -> floa
 
 
 class Volatility:
-    """A factor on each frame's spread, by normalised conformal prediction: a product of powers of some signs.
+    """A factor on each frame's spread, by normalised conformal prediction: a power of some sign of large errors.
 
-    Its mean is added to each sign, since errors remain in a frame that shows none.
+    Its mean is added to the sign, since errors remain in a frame that shows none.
     """
 
-    def __init__(self, errors: Floats, signs: Floats, powers: tuple[float, ...]) -> None:
-        """From standardised (frame, place) errors with gaps, and (frame, sign) values of zero or more."""
-        self._usual, self._powers, self._factor = signs.mean(axis=0) + 1e-9, np.array(powers)[:, None], 1.0
-        self._factor = conformal_scale(errors / self(signs))
+    def __init__(self, errors: Floats, sign: Floats, power: float) -> None:
+        """From standardised (frame, place) errors with gaps, and (frame, 1) values of zero or more."""
+        self._usual, self._power, self._factor = sign.mean() + 1e-9, power, 1.0
+        self._factor = conformal_scale(errors / self(sign))
 
-    def __call__(self, signs: Floats) -> Floats:
-        """(frame, 1)."""
-        factor: Floats = self._factor * np.exp(np.log1p(signs / self._usual) @ self._powers)
+    def __call__(self, sign: Floats) -> Floats:
+        factor: Floats = self._factor * (1 + sign / self._usual) ** self._power
         return factor
 
 

@@ -122,7 +122,7 @@ class Imputer:
         departures = values - pattern.usual_by_hour.at(phase)
         estimate, variance = leave_one_out(pattern.precision, departures)
         unevenness = pattern.fill(values, phase).std(axis=1, keepdims=True)
-        return Volatility((estimate - departures) / np.sqrt(variance), unevenness, (pattern.settings.gap_power,))
+        return Volatility((estimate - departures) / np.sqrt(variance), unevenness, pattern.settings.gap_power)
 
     def _residuals(self, departures: Floats) -> Floats:
         """How much higher each value is than the rest of its complete frame says."""

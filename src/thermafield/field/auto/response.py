@@ -59,12 +59,13 @@ class Response:
         """The share of what was learnt that held there."""
         errors = self.reliability * tried - departures
         sizes = np.where(known, departures / deviation, np.nan)
-        self._by_hour = HourlyMean(mean_of_known(sizes**2), phase[few], settings.hourly_prior)
-        signs = self._signs(frames[few], values[few] + errors, conditions["rise"][few], phase[few])
-        self._volatility = Volatility(
-            sizes, signs, (settings.unevenness_power, settings.rise_power, settings.hour_power)
-        )
-        self._factor = conformal_scale((errors / deviation / self._volatility(signs))[held_back])
+        # The rise over the day's lowest is a sign of sun. The hours set that right where the nights are as uneven.
+        rise = conditions["rise"][few]
+        self._by_rise = Volatility(sizes, rise, settings.rise_power)
+        sizes /= self._by_rise(rise)
+        self._hourly = HourlyMean(mean_of_known(sizes**2), phase[few], settings.hourly_prior)
+        self._by_hour = Volatility(sizes, np.sqrt(self._hourly.at(phase[few]))[:, None], settings.hour_power)
+        self._factor = conformal_scale((errors / deviation / self._volatility(rise, phase[few]))[held_back])
         """The share of a place's whole departure that is left as error."""
 
         # Now that nothing is held back, the weights may also follow how the sensors have varied together.
@@ -104,12 +105,11 @@ class Response:
         # The frames that set the factor lay, on average, a sixth of the place's record from those learnt from.
         ageing = np.clip((6 * age / (span + 1)) ** settings.ageing, 1, _MOST_AGEING)
         scale = np.hypot(self._factor * ageing[day_of_row] * np.hypot(1, beyond / 2)[:, None], doubt[day_of_row])
-        scale *= self._volatility(self._signs(frames, values, conditions["rise"], covariates.phase[rows]))
+        scale *= self._volatility(conditions["rise"], covariates.phase[rows])
         return values, scale, np.maximum(beyond, 2 * other_season.min(axis=1)[day_of_row])
 
-    def _signs(self, anchors: Floats, places: Floats, rise: Floats, phase: Floats) -> Floats:
-        """Of large errors. The rise over the day's lowest is one of the sun."""
-        return np.column_stack([np.hstack([anchors, places]).std(axis=1), rise, np.sqrt(self._by_hour.at(phase))])
+    def _volatility(self, rise: Floats, phase: Floats) -> Floats:
+        return self._by_rise(rise) * self._by_hour(np.sqrt(self._hourly.at(phase))[:, None])
 
 
 def _given(anchors: Bools, covariance: Floats) -> tuple[Floats, Floats]:

@@ -65,7 +65,8 @@ def fit_sensor_covariance(
     spread = np.nanmean(np.square(sample - mean_of_known(sample)[:, None])) + 1e-12
     prior = prior_matrix(at, settings)
     prior *= spread / (prior.diagonal().mean() - prior.mean())
-    share = 1 / (1 + len(rows) / (settings.prior_frames * len(at)))
+    # The weakest proper inverse-Wishart prior counts for a frame for each sensor.
+    share = len(at) / (len(at) + len(rows))
 
     def moments(frames: Floats, prior: Floats) -> tuple[Floats, Floats]:
         usual, scatter = anomaly_moments(frames)

@@ -11,61 +11,56 @@ class AutoSettings:
     """
 
     # The medians of the spatial covariance's prior. Sills are shares of the main term's, and ranges of the layout.
-    layer_sill: float = 1.25
-    pole_sill: float = 0.4
-    nugget: float = 0.25
-    main_range: float = 1.65
-    layer_range: float = 4.0
-    pole_range: float = 0.3
-    prior_spread: float = 1.3
-    """The standard deviation of their logarithms."""
-    cross_validation_weight: float = 5.0
+    layer_sill: float = 18.0
+    pole_sill: float = 1.2
+    nugget: float = 0.22
+    main_range: float = 0.8
+    layer_range: float = 8.5
+    pole_range: float = 0.75
+    cross_validation_weight: float = 10.0
     """Frames repeat one pattern far more than they differ, so even thousands count as only so many."""
-    optimism: float = 3.0
+    optimism: float = 2.0
     """The covariance flatters the n sensors that it was fitted to, so the map's spread grows by this over n."""
 
     # The studentised residual beyond which a reading begins to count as a local disturbance.
     disturbance_threshold: float = 5.0
 
-    prior_frames: float = 1.0
-    """In the sensors' own covariance, that by distance counts for as much as this many frames for each sensor."""
-    offset_doubt: float = 0.02
+    offset_doubt: float = 0.15
     """A place seen in this share of the frames is given half of the offset that it showed."""
-    hourly_prior: float = 5.0
+    hourly_prior: float = 0.8
     """A sensor's usual offset at some hour is drawn towards that of the whole day, as by this many frames."""
 
     # A place's response to the conditions. Variances are in units of that of what is left.
     response_frames: int = 1200
-    likeness_sill: float = 2.5
-    hour_sill: float = 1.25
-    hour_decay: float = 2.5
+    likeness_sill: float = 3.3
+    hour_sill: float = 1.5
+    hour_decay: float = 1.0
     """Responses half a day apart have a correlation of e to minus this."""
-    history_weight: float = 6.0
+    history_weight: float = 3.9
     """Of the sensors' own covariance, against that by distance, in the kriging that the response corrects."""
-    reliable_slope: float = 0.5
+    reliable_slope: float = 0.89
     """Of held-back readings on their estimates. From here on, what was learnt is used in full."""
     season_days: float = 55.0
-    lasting_share: float = 0.15
+    lasting_share: float = 0.28
     """Of a response, which holds in any season."""
 
     # How much each group of conditions counts: for a slope, and for the likeness of two frames.
-    change_slope: float = 0.15
-    rise_slope: float = 0.6
-    disturbance_slope: float = 2.0
-    change_likeness: float = 0.05
-    state_likeness: float = 0.3
-    pattern_likeness: float = 1.3
+    change_slope: float = 0.36
+    rise_slope: float = 0.95
+    disturbance_slope: float = 0.82
+    change_likeness: float = 0.42
+    state_likeness: float = 1.4
+    pattern_likeness: float = 1.9
 
     # The spread of an estimate at a sensor's place.
-    gap_power: float = 1.7
+    gap_power: float = 1.0
     """In a short gap, it grows as this power of the frame's unevenness."""
-    unevenness_power: float = 0.7
-    rise_power: float = 0.25
-    hour_power: float = 1.0
-    """In a response, as these powers of the unevenness, the day's rise, and the usual departure at that hour."""
-    ageing: float = 0.15
+    rise_power: float = 0.7
+    hour_power: float = 1.4
+    """In a response, as these powers of the day's rise and of the usual departure at that hour."""
+    ageing: float = 0.086
     """It grows as this power of the time since the place was seen, since crops grow and screens move."""
-    hour_doubt: float = 1.0
+    hour_doubt: float = 0.7
     """The share of a place's whole departure that is in doubt where no hour of the day was seen."""
 
     # Switches, for the ablation.

@@ -66,7 +66,7 @@ class CovarianceObjective:
         # The ranges of a term tend to be long or short together.
         covariance[2:5, 2:5] += 0.65
         covariance[8:, 8:] += 0.15
-        self._prior_precision = np.linalg.inv(covariance * settings.prior_spread**2)
+        self._prior_precision = np.linalg.inv(covariance)
 
     def __call__(self, logs: Floats) -> Trial:
         unit, count = _covariance(logs, 1.0), len(self._moment)
