@@ -11,6 +11,7 @@ from functools import cache, cached_property
 import numpy as np
 
 from thermafield.core.arrays import Bools, Floats, Ints
+from thermafield.core.threads import product
 from thermafield.field.base import Rows, Surface
 from thermafield.field.sensors import same_pole
 from thermafield.geostat.disturbances import Disturbances
@@ -18,7 +19,6 @@ from thermafield.geostat.gaps import GapErrors, fill_gaps, gap_errors, leave_gro
 from thermafield.geostat.kriging import KrigingSystem
 from thermafield.geostat.simulation import error_fields
 from thermafield.geostat.spread import spread_of_frames
-from thermafield.core.threads import product
 
 _NEAR_WEIGHT = 0.25
 """A disturbance is felt only where its sensor's kriging weight is above this, and so never with the wrong sign."""
