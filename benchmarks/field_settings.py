@@ -67,14 +67,14 @@ LAYERS: dict[str, tuple[Tasks, Values]] = {
 """The tasks that each layer serves, and the settings that take it out."""
 
 _DERIVED = Path(__file__).with_suffix(".json")
-_GUARD = "disturbance_threshold"
-"""It answers to events that these records lack, and so to the tests."""
-_NAMES = [field.name for field in fields(AutoSettings) if field.type is float and field.name != _GUARD]
+_GUARDS = ("disturbance_threshold", "hour_power")
+"""They answer to what these records lack, a heater at a sensor and uneven nights, and so to the simulated tests."""
+_NAMES = [field.name for field in fields(AutoSettings) if field.type is float and field.name not in _GUARDS]
 _START = dict.fromkeys(_NAMES, 1.0) | {"cross_validation_weight": 10.0, "season_days": 30.0, "lasting_share": 0.5}
 _GIVEN_SENSORS = (*REMOVED_TASKS, *ROVING_TASKS)
 """`place` chooses with the defaults, which every record had a part in."""
 _OF_SPREAD = {"optimism": MAP_TASKS, "gap_power": ("gaps",)}
-_OF_SPREAD |= dict.fromkeys(("hour_doubt", "rise_power", "hour_power", "ageing"), _GIVEN_SENSORS)
+_OF_SPREAD |= dict.fromkeys(("hour_doubt", "rise_power", "ageing"), _GIVEN_SENSORS)
 """The settings that change no estimate, and the tasks that they are judged on."""
 _OF_MAP = _NAMES[: _NAMES.index("optimism")]
 _OF_HISTORY = [name for name in _NAMES if name not in (*_OF_MAP, *_OF_SPREAD)]
