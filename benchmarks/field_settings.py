@@ -67,8 +67,8 @@ LAYERS: dict[str, tuple[Tasks, Values]] = {
 """The tasks that each layer serves, and the settings that take it out."""
 
 _DERIVED = Path(__file__).with_suffix(".json")
-_GUARDS = ("disturbance_threshold", "hour_power")
-"""They answer to what these records lack, a heater at a sensor and uneven nights, and so to the simulated tests."""
+_GUARDS = ("disturbance_threshold", "hour_power", "offset_doubt")
+"""Set on simulated houses, for what the records lack: a heater, uneven nights, and a cold corner seen only once."""
 _NAMES = [field.name for field in fields(AutoSettings) if field.type is float and field.name not in _GUARDS]
 _START = dict.fromkeys(_NAMES, 1.0) | {"cross_validation_weight": 10.0, "season_days": 30.0, "lasting_share": 0.5}
 _GIVEN_SENSORS = (*REMOVED_TASKS, *ROVING_TASKS)

@@ -25,7 +25,7 @@ class AutoSettings:
     # The studentised residual beyond which a reading begins to count as a local disturbance.
     disturbance_threshold: float = 5.0
 
-    offset_doubt: float = 0.18
+    offset_doubt: float = 0.02
     """A place seen in this share of the frames is given half of the offset that it showed."""
     hourly_prior: float = 1.1
     """A sensor's usual offset at some hour is drawn towards that of the whole day, as by this many frames."""
