@@ -1,6 +1,6 @@
 """Where `auto`'s settings come from, and what each of its layers earns on records that did not choose them.
 
-Usage: python benchmarks/field_settings.py derive SITE...     (about an hour of processor time)
+Usage: python benchmarks/field_settings.py derive SITE...     (about 90 minutes of processor time)
        python benchmarks/field_settings.py ablate SITE...
 
 `derive` is a search that starts with all but three of the settings at one. It runs on all the records, which gives the
@@ -67,8 +67,8 @@ LAYERS: dict[str, tuple[Tasks, Values]] = {
 """The tasks that each layer serves, and the settings that take it out."""
 
 _DERIVED = Path(__file__).with_suffix(".json")
-_GUARDS = ("disturbance_threshold", "hour_power", "offset_doubt")
-"""Set on simulated houses, for what the records lack: a heater, uneven nights, and a cold corner seen only once."""
+_GUARDS = ("disturbance_threshold", "hour_power")
+"""Set on simulated houses, for what the records lack: a heater at a sensor, and nights as uneven as the days."""
 _NAMES = [field.name for field in fields(AutoSettings) if field.type is float and field.name not in _GUARDS]
 _START = dict.fromkeys(_NAMES, 1.0) | {"cross_validation_weight": 10.0, "season_days": 30.0, "lasting_share": 0.5}
 _GIVEN_SENSORS = (*REMOVED_TASKS, *ROVING_TASKS)
@@ -144,6 +144,8 @@ def spread_loss(sites: list[Path], tasks: Tasks, values: Values) -> float:
 def search(sites: list[Path]) -> Values:
     best = least_squares(sites, MAP_TASKS, _OF_MAP, _START)
     best = least_squares(sites, (*_GIVEN_SENSORS, "gaps"), _OF_HISTORY, best)
+    # The holdouts barely feel this one, but at their value a roving survey's map loses a simulated cold corner.
+    del best["offset_doubt"]
     # Each setting of the spread in turn is stepped down, or else up, for as long as that gains.
     for factor, (name, tasks) in product(_FACTORS, _OF_SPREAD.items()):
         loss, before = partial(spread_loss, sites, tasks), best
@@ -159,12 +161,12 @@ def derive(sites: list[Path]) -> pd.DataFrame:
     folds = {"all": sites} | {f"without {site.name}": [other for other in sites if other != site] for site in sites}
     with ProcessPoolExecutor() as pool:
         derived = dict(zip(folds, pool.map(search, folds.values()), strict=True))
-    _DERIVED.write_text(json.dumps(derived, indent=1) + "\n")
+    _DERIVED.write_text(json.dumps(derived, indent=1) + "\n", "utf-8")
     return pd.DataFrame(derived)
 
 
 def ablate(sites: list[Path]) -> pd.DataFrame:
-    derived = json.loads(_DERIVED.read_text())
+    derived = json.loads(_DERIVED.read_text("utf-8"))
     # A record that had no part in the derivation is left out of the defaults too.
     unseen = {site: AutoSettings(**derived.get(f"without {site.name}", derived["all"])) for site in sites}
 

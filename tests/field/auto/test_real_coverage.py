@@ -1,5 +1,6 @@
 """On the holdouts of the benchmark, 90 % intervals hold 86 to 94 % of readings, and at least 80 % on each record."""
 
+import json
 import runpy
 from pathlib import Path
 
@@ -8,13 +9,15 @@ import pytest
 
 import thermafield as tf
 from thermafield.evaluate.field import map_trust
+from thermafield.field.auto.settings import DEFAULTS, AutoSettings
 
+BENCHMARKS = Path(__file__).parents[3] / "benchmarks"
 pytestmark = pytest.mark.filterwarnings("ignore::thermafield.ThermafieldWarning")
 
 
 @pytest.fixture(scope="module")
 def benchmark():
-    return runpy.run_path(str(Path(__file__).parents[3] / "benchmarks" / "field_holdouts.py"))
+    return runpy.run_path(str(BENCHMARKS / "field_holdouts.py"))
 
 
 @pytest.fixture(scope="module")
@@ -22,7 +25,13 @@ def records(benchmark, real_data):
     return [benchmark["record"](site) for site in sorted((real_data / "spatial").iterdir())]
 
 
-@pytest.mark.parametrize("tasks", [("sensors", "poles"), ("few",), ("removed",), ("roving",), ("gaps",)], ids="-".join)
+def test_the_defaults_are_those_that_were_derived():
+    assert AutoSettings(**json.loads((BENCHMARKS / "field_settings.json").read_text("utf-8"))["all"]) == DEFAULTS
+
+
+@pytest.mark.parametrize(
+    "tasks", [("sensors", "poles"), ("few",), ("removed",), ("random removed",), ("roving",), ("gaps",)], ids="-".join
+)
 def test_intervals_hold(benchmark, records, tasks):
     cases = [each for readings in records for task in tasks if (each := benchmark["holdouts"](readings, task))]
     held = [benchmark["score"](each, benchmark["by_auto"]).held for each in cases]

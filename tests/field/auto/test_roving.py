@@ -58,3 +58,14 @@ def test_a_place_visited_on_a_cold_night_is_not_taken_for_a_cold_place(houses):
     readings["temperature"][24 + 48 * 5 : 72 + 48 * 5] -= 6 * np.sin(np.arange(48) * np.pi / 48)[:, None]
     filled = tf.reconstructor().fit(after := roving(readings)[0]).fill(after)["temperature"]
     assert abs((filled - usual)[400:].mean("time")).max() < 0.4
+
+
+def test_the_map_keeps_the_pattern_of_places_that_were_seen_once(houses):
+    errors, plain = [], []
+    for house in houses:
+        readings = prepare(roving(house.readings)[0])
+        points, night = crop_of(readings).points, np.flatnonzero(readings.night)
+        truth = house.true_field(points)[night].mean(axis=0)
+        errors.append(tf.reconstructor().fit(readings).surface(readings, points).mean(night) - truth)
+        plain.append(np.nanmean(readings.values[night]) - truth)
+    assert np.linalg.norm(errors) < 0.55 * np.linalg.norm(plain)

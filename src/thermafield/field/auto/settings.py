@@ -7,6 +7,7 @@ from dataclasses import dataclass
 class AutoSettings:
     """`benchmarks/field_settings.py` derives them on real records, and shows what each layer earns.
 
+    Three are set on simulated houses instead: `disturbance_threshold`, `offset_doubt` and `hour_power`.
     docs/auto.md has the equations that they belong to.
     """
 
@@ -55,10 +56,10 @@ class AutoSettings:
     # The spread of an estimate at a sensor's place.
     gap_power: float = 1.0
     """In a short gap, it grows as this power of the frame's unevenness."""
-    rise_power: float = 1.0
+    rise_power: float = 0.7
     hour_power: float = 2.0
     """In a response, as these powers of the day's rise and of the usual departure at that hour."""
-    ageing: float = 0.06
+    ageing: float = 0.086
     """It grows as this power of the time since the place was seen, since crops grow and screens move."""
     hour_doubt: float = 1.0
     """The share of a place's whole departure that is in doubt where no hour of the day was seen."""
