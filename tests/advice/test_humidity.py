@@ -102,7 +102,7 @@ def test_a_damp_and_a_dry_compartment_are_not_averaged(make_site, floor):
     at_night = [part.typical["night_humidity"] for part in found.compartments.values()]
     assert sorted(at_night) == pytest.approx([55, 85], abs=1)
     assert "East: At night the relative humidity averaged 85 %." in found.sentences()
-    assert not any("70 %" in sentence for sentence in found.sentences())
+    assert not any("70 %" in sentence or "the house " in sentence for sentence in found.sentences())
     assert found.summary()["compartments"]["east"]["typical"]["night_humidity"] == pytest.approx(85, abs=1)
 
 
