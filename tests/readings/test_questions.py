@@ -208,6 +208,8 @@ def test_limits_on_columns_sheets_and_unpacked_size(refusal, folder, monkeypatch
     assert "limit of 1,024 MB" in refusal({"a.csv": packed.getvalue()})
 
 
-@pytest.mark.parametrize("start", [gzip.compress(b"time,temp\n" * 99)[:-20], b"PK\3\4", b"PAR1", b"\xd0\xcf\x11\xe0"])
+@pytest.mark.parametrize(
+    "start", [gzip.compress(b"time,temp\n" * 99, mtime=0)[:-20], b"PK\3\4", b"PAR1", b"\xd0\xcf\x11\xe0"]
+)
 def test_damaged_files(refusal, start):
     assert refusal({"a.csv": start}).startswith("a.csv: It is damaged")
