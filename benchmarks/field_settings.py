@@ -177,6 +177,7 @@ def ablate(sites: list[Path]) -> pd.DataFrame:
         more = 100 * np.expm1(np.log(changed / usual).groupby(level=0).mean().mean())
         return {
             "RMSE, % more": more["rmse"],
+            "at most": 100 * (changed / usual)["rmse"].max() - 100,
             "interval score, % more": more["interval"],
             "least held before, %": 100 * usual["held"].min(),
             "and after": 100 * changed["held"].min(),
